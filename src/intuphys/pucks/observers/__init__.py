@@ -1,0 +1,1 @@
+"""Observers: each watches scenes and answers the 13 questions."""

@@ -1,0 +1,58 @@
+"""The record of a puck scene: what there is to see, and nothing of the laws behind it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from intuphys.pucks.theory import present_questions
+from intuphys.storage import read_table, write_table
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Lengths are pixels with y down; velocities are pixels per unit of time (1,000 steps)."""
+
+    id: str
+    colors: np.ndarray  # (pucks,) indices into PUCK_COLORS
+    patches: np.ndarray  # (patches, 4) x0, y0, x1, y1; the first that a puck touches counts
+    patch_colors: np.ndarray  # (patches,) indices into PATCH_COLORS
+    states: np.ndarray  # (steps + 1, pucks, 4) x, y, vx, vy; row 0 is the start
+
+    @property
+    def present(self) -> np.ndarray:
+        """Which of the 13 questions concern something in the scene."""
+        return present_questions(self.colors, self.patch_colors)
+
+
+def stimulus_id(world: int, scenario: int) -> str:
+    return f"world{world}_{scenario}"
+
+
+def world_of(scene_id: str) -> str:
+    """`world3` for `world3_5`."""
+    return scene_id.rpartition("_")[0]
+
+
+def write_scenes(scenes: Iterable[Scene], path: Path) -> None:
+    rows = [
+        (scene.id, scene.colors, scene.patches.ravel(), scene.patch_colors, scene.states.ravel())
+        for scene in scenes
+    ]
+    columns = ["id", "colors", "patches", "patch_colors", "states"]
+    write_table(pd.DataFrame(rows, columns=columns), path, "puck_scenes")
+
+
+def read_scenes(path: Path) -> list[Scene]:
+    return [
+        Scene(
+            row["id"],
+            np.array(row["colors"], dtype=np.int64),
+            np.array(row["patches"], dtype=float).reshape(-1, 4),
+            np.array(row["patch_colors"], dtype=np.int64),
+            np.array(row["states"], dtype=float).reshape(-1, len(row["colors"]), 4),
+        )
+        for row in read_table(path, "puck_scenes").to_dict("records")
+    ]

@@ -1,0 +1,137 @@
+"""The 13 questions about a puck world and the 131,220 theories that answer them.
+
+A theory is an integer array of 13 answers, in the order of `QUESTIONS`. Marginals are an array
+of 41 probabilities, one for each entry of `OPTIONS`.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from itertools import combinations_with_replacement, permutations, product
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+PUCK_COLORS = ("red", "blue", "yellow")
+PATCH_COLORS = ("brown", "green", "purple")
+COLOR_PAIRS = tuple(combinations_with_replacement(range(3), 2))
+PAIR_INDEX = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
+
+ANSWERS = {
+    "mass": ("light", "medium", "heavy"),
+    "friction": ("smooth", "weak", "strong"),
+    "pairwise": ("repel", "none", "attract"),
+    "global": ("none", "up", "down", "left", "right"),
+}
+ITEMS = {
+    "mass": PUCK_COLORS,
+    "friction": PATCH_COLORS,
+    "pairwise": tuple(f"{PUCK_COLORS[a]}-{PUCK_COLORS[b]}" for a, b in COLOR_PAIRS),
+    "global": ("all",),
+}
+PROPERTIES = tuple(ANSWERS)
+
+
+class Question(NamedTuple):
+    property: str
+    item: str
+
+
+QUESTIONS = tuple(Question(name, item) for name in PROPERTIES for item in ITEMS[name])
+OPTIONS = tuple((name, item, answer) for name, item in QUESTIONS for answer in ANSWERS[name])
+N_ANSWERS = np.array([len(ANSWERS[question.property]) for question in QUESTIONS])
+FIRST_OPTION = np.cumsum(N_ANSWERS) - N_ANSWERS
+
+# Where each property sits in a theory.
+MASS, FRICTION, PAIRWISE, GLOBAL = slice(0, 3), slice(3, 6), slice(6, 12), 12
+SPANS = {"mass": MASS, "friction": FRICTION, "pairwise": PAIRWISE, "global": slice(12, 13)}
+
+RANKINGS = np.array(list(permutations(range(3))), dtype=np.int8)
+# The space as independent factors: mass ranking, friction ranking, six pairs, global force.
+FACTOR_SIZES = (6, 6, 3, 3, 3, 3, 3, 3, 5)
+
+
+def from_factors(factors: np.ndarray) -> np.ndarray:
+    """Theories (..., 13) from their independent factors (..., 9)."""
+    parts = [RANKINGS[factors[..., 0]], RANKINGS[factors[..., 1]], factors[..., 2:]]
+    return np.concatenate(parts, axis=-1).astype(np.int8)
+
+
+@cache
+def all_theories() -> np.ndarray:
+    """The whole space (131220, 13), in the C order of `FACTOR_SIZES`."""
+    theories = from_factors(np.indices(FACTOR_SIZES).reshape(len(FACTOR_SIZES), -1).T)
+    theories.setflags(write=False)
+    return theories
+
+
+def sample_theories(rng: np.random.Generator, count: int) -> np.ndarray:
+    return from_factors(rng.integers(FACTOR_SIZES, size=(count, len(FACTOR_SIZES))))
+
+
+def present_questions(colors: np.ndarray, patch_colors: np.ndarray) -> np.ndarray:
+    """Which of the 13 questions concern a colour, patch or pair that is there."""
+    present = np.zeros(len(QUESTIONS), dtype=bool)
+    present[MASS][colors] = True
+    present[FRICTION][patch_colors] = True
+    first, second = np.triu_indices(len(colors), 1)
+    present[PAIRWISE][PAIR_INDEX[colors[first], colors[second]]] = True
+    present[GLOBAL] = True
+    return present
+
+
+def distinct_theories(relevant: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One theory for each class that agrees on the `relevant` questions.
+
+    Returns the representatives and, for each of `all_theories()`, the index of its own.
+    """
+    classes, kept = [], []
+    spans = (relevant[MASS], relevant[FRICTION])
+    for answers in [RANKINGS * span for span in spans] + [
+        np.arange(size)[:, None] * matters
+        for size, matters in zip(FACTOR_SIZES[2:], relevant[PAIRWISE.start :], strict=True)
+    ]:
+        _, first, inverse = np.unique(answers, axis=0, return_index=True, return_inverse=True)
+        kept.append(first)
+        classes.append(inverse.ravel())
+    index = np.ravel_multi_index(np.ix_(*classes), [len(first) for first in kept])
+    return from_factors(np.array(list(product(*kept)))), np.ravel(index)
+
+
+def marginals(weights: np.ndarray, theories: np.ndarray | None = None) -> np.ndarray:
+    """The 41 marginals of weighted theories; of `all_theories()` unless others are given."""
+    theories = all_theories() if theories is None else theories
+    sums = [np.bincount(theories[:, q], weights, size) for q, size in enumerate(N_ANSWERS)]
+    return np.concatenate(sums) / weights.sum()
+
+
+def posterior_marginals(log_likelihood: np.ndarray) -> np.ndarray:
+    """The 41 marginals, given the log likelihood of each of `all_theories()`."""
+    return marginals(np.exp(log_likelihood - log_likelihood.max()))
+
+
+def options_table(by_scene: Mapping[str, np.ndarray], column: str) -> pd.DataFrame:
+    """`scene, property, item, answer, <column>` from 41 values for each scene."""
+    table = pd.DataFrame(
+        [(scene, *option) for scene in by_scene for option in OPTIONS],
+        columns=["scene", "property", "item", "answer"],
+    )
+    table[column] = np.concatenate(list(by_scene.values()))
+    return table
+
+
+def marginals_table(model: str, by_scene: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """What every observer writes: `model, scene, property, item, answer, probability`."""
+    table = options_table(by_scene, "probability")
+    table.insert(0, "model", model)
+    return table
+
+
+def truth_table(by_scene: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """`scene, property, item, truth` from each scene's theory."""
+    rows = [
+        (scene, name, item, ANSWERS[name][answer])
+        for scene, theory in by_scene.items()
+        for (name, item), answer in zip(QUESTIONS, theory, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["scene", "property", "item", "truth"])
