@@ -13,7 +13,11 @@ networks: {}
 
 derender: {}
 
-tower_analysis: {}
+tower_analysis:
+  resamples: 2000
+  draws: 1000
+  photo_sets: {}
+  responses: {}
 
 pucks: {}
 

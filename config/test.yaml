@@ -7,3 +7,7 @@ scenes:
   validation: 12
   test: 24
   tall: 4
+
+tower_analysis:
+  resamples: 200
+  draws: 500
