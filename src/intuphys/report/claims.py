@@ -1,0 +1,30 @@
+"""A paper's claim, marked by a rule that was fixed before the run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from intuphys.storage import write_csv
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`holds` is the outcome of `rule`, or None where the run lacks what the rule needs."""
+
+    claim: str
+    rule: str
+    holds: bool | None
+    evidence: str
+
+    @property
+    def verdict(self) -> str:
+        if self.holds is None:
+            return "untestable"
+        return "reproduced" if self.holds else "not reproduced"
+
+
+def write_claims(claims: Iterable[Claim], path: Path) -> None:
+    rows = [(claim.claim, claim.verdict, claim.rule, claim.evidence) for claim in claims]
+    write_csv(pd.DataFrame(rows, columns=["claim", "verdict", "rule", "evidence"]), path)

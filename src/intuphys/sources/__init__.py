@@ -1,0 +1,1 @@
+"""Fetch and parse the outside data, one module per data set."""

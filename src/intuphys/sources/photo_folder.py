@@ -1,0 +1,64 @@
+"""A user's labelled folder of tower photos, as a test set."""
+
+from io import BytesIO
+from pathlib import Path
+
+import pandas as pd
+from PIL import Image
+
+from intuphys.errors import InputError
+from intuphys.images import find_images, read_image
+from intuphys.progress import progress
+from intuphys.sources.photo_table import Photos
+from intuphys.spreadsheets import read_sheet
+from intuphys.storage import write_table
+
+MAX_SIDE = 1024
+OUTCOMES = {
+    **dict.fromkeys(("1", "1.0", "true", "yes", "fall", "falls", "fell"), True),
+    **dict.fromkeys(
+        ("0", "0.0", "false", "no", "stay", "stays", "stayed", "stand", "stands", "stood"), False
+    ),
+}
+
+
+def ingest_photos(folder: Path, pictures: list[Path], out: Path) -> None:
+    """Store every picture under its path within the folder. Labels play no part."""
+    pngs = {}
+    for picture in progress(pictures, f"Reading {folder}"):
+        png = BytesIO()
+        Image.fromarray(read_image(picture, MAX_SIDE)).save(png, "PNG", compress_level=1)
+        pngs[picture.relative_to(folder).as_posix()] = png.getvalue()
+    Photos(pngs).write(out)
+
+
+def read_labels(path: Path, pictures: list[Path] | None = None) -> pd.DataFrame:
+    """Read `image,fell[,n_blocks][,video]`, which must label each picture beside it once."""
+    folder = path.parent
+    unlabelled = {picture.relative_to(folder).as_posix() for picture in pictures or find_images([folder])}
+    sheet = read_sheet(
+        path,
+        required=["image", "fell"],
+        optional=["n_blocks", "video"],
+        aliases={"file": "image", "filename": "image", "photo": "image", "group": "video"},
+    )
+    ids = [Path(name.replace("\\", "/")).as_posix() for name in sheet.text("image")]
+    for row, name in enumerate(ids):
+        if name not in unlabelled:
+            cause = "is labelled twice" if name in ids[:row] else f"is not a picture in {folder}"
+            raise sheet.error(row, f"{name} {cause}")
+        unlabelled.remove(name)
+    if unlabelled:
+        raise InputError(f"{path} has no row for {min(unlabelled)} ({len(unlabelled)} unlabelled in all)")
+    return pd.DataFrame(
+        {
+            "id": ids,
+            "video": sheet.text("video") if "video" in sheet else None,
+            "n_blocks": sheet.integers("n_blocks", 1, 99) if "n_blocks" in sheet else float("nan"),
+            "fell": sheet.choices("fell", OUTCOMES),
+        }
+    )
+
+
+def ingest_labels(labels: Path, pictures: list[Path], out: Path) -> None:
+    write_table(read_labels(labels, pictures), out, "photo_labels")
