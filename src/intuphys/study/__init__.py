@@ -1,0 +1,1 @@
+"""The two papers' experiments, served to a browser."""
