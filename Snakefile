@@ -1,0 +1,30 @@
+from snakemake.exceptions import WorkflowError
+
+from intuphys.errors import InputError
+from intuphys.workflow.config.schema import validate_config
+
+
+configfile: f"{workflow.basedir}/config/config.yaml"
+
+
+try:
+    settings = validate_config(config)
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/sources.smk"
+include: "workflow/rules/scenes.smk"
+include: "workflow/rules/networks.smk"
+include: "workflow/rules/derender.smk"
+include: "workflow/rules/tower_analysis.smk"
+include: "workflow/rules/pucks.smk"
+include: "workflow/rules/puck_inference.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        REPORTED,

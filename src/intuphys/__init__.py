@@ -1,0 +1,1 @@
+"""Intuitive physics: block towers, puck worlds, and the people who judge them."""

@@ -1,0 +1,1 @@
+"""Thin commands that import what they need only when they run."""

@@ -1,0 +1,13 @@
+"""Failures that users can act on. Commands and jobs print these without a traceback."""
+
+
+class IntuphysError(Exception):
+    """A failure whose message names its cause."""
+
+
+class InputError(IntuphysError, ValueError):
+    """A file, argument or config value cannot be used."""
+
+
+class RunError(IntuphysError, RuntimeError):
+    """A computation ran but has no valid result, such as a NaN loss or an unconverged sampler."""

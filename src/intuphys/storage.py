@@ -1,0 +1,79 @@
+"""Files that are either whole or absent, and Parquet tables that say what they hold."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from intuphys.errors import InputError
+
+FORMAT_VERSION = 1
+_KIND_KEY = b"intuphys.kind"
+_VERSION_KEY = b"intuphys.format_version"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, which becomes `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_batches(batches: Iterable[pa.Table], path: Path, kind: str) -> None:
+    """Write one or more Arrow tables as one Parquet file, holding one at a time in memory."""
+    remaining = iter(batches)
+    first = next(remaining)
+    stamp = {_KIND_KEY: kind.encode(), _VERSION_KEY: str(FORMAT_VERSION).encode()}
+    schema = first.schema.with_metadata({**(first.schema.metadata or {}), **stamp})
+    with (
+        replacing(path) as partial,
+        pq.ParquetWriter(partial, schema, compression="zstd", write_page_checksum=True) as writer,
+    ):
+        for batch in chain([first], remaining):
+            writer.write_table(batch)
+
+
+def read_arrow(path: Path, kind: str) -> pa.Table:
+    """Read a table written here, refusing a damaged file, another kind of table or a newer format."""
+    try:
+        table = pq.ParquetFile(path, page_checksum_verification=True).read(use_threads=False)
+    except FileNotFoundError as error:
+        raise InputError(f"{path} does not exist.") from error
+    except (pa.ArrowInvalid, OSError) as error:
+        raise InputError(f"{path} is truncated, damaged or not a Parquet file ({error}).") from error
+    stamp = table.schema.metadata or {}
+    found = stamp.get(_KIND_KEY, b"no intuphys table").decode()
+    if found != kind:
+        raise InputError(f"{path} holds {found}, not {kind}.")
+    version = int(stamp[_VERSION_KEY])
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this intuphys reads up to {FORMAT_VERSION}: upgrade it."
+        )
+    return table
+
+
+def write_table(table: pd.DataFrame, path: Path, kind: str) -> None:
+    """Store a data frame, without its index, as Parquet marked with `kind`."""
+    write_batches([pa.Table.from_pandas(table, preserve_index=False, nthreads=1)], path, kind)
+
+
+def read_table(path: Path, kind: str) -> pd.DataFrame:
+    """Read a data frame stored by `write_table`."""
+    return read_arrow(path, kind).to_pandas(use_threads=False)
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write a result table, to six significant digits."""
+    with replacing(path) as partial:
+        table.to_csv(partial, index=False, float_format="%.6g", lineterminator="\n")

@@ -1,0 +1,1 @@
+"""Block towers (Lerer, Gross and Fergus 2016)."""

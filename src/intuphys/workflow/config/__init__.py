@@ -1,0 +1,1 @@
+"""The config schema, one module per top-level section."""

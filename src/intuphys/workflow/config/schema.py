@@ -1,0 +1,49 @@
+"""The whole config, validated on load."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError, field_validator
+
+from intuphys.errors import InputError
+from intuphys.workflow.config.derender import Derender
+from intuphys.workflow.config.networks import Networks
+from intuphys.workflow.config.puck_inference import PuckInference
+from intuphys.workflow.config.pucks import Pucks
+from intuphys.workflow.config.scenes import Scenes
+from intuphys.workflow.config.section import Section
+from intuphys.workflow.config.tower_analysis import TowerAnalysis
+
+
+class Config(Section):
+    preset: str = Field(pattern=r"^[A-Za-z0-9][\w-]*$", description="Names the folder under `results/`.")
+    seed: int = Field(ge=0, description="Seeds training data, networks and samplers; not the test scenes.")
+    real_photos: Literal["dev", "all"] = Field(
+        description="Which real photos are scored. Use `dev` while developing a model."
+    )
+    scenes: Scenes
+    networks: Networks
+    derender: Derender
+    tower_analysis: TowerAnalysis
+    pucks: Pucks
+    puck_inference: PuckInference
+
+    @field_validator("preset")
+    @classmethod
+    def _keep_out_of_shared_folder(cls, preset: str) -> str:
+        if preset == "external":
+            raise ValueError("results/external holds the outside data; choose another name")
+        return preset
+
+
+def validate_config(values: Mapping[str, Any]) -> Config:
+    """Return the config, or raise an error that names every bad key."""
+    try:
+        return Config.model_validate(values)
+    except ValidationError as error:
+        problems = (
+            f"  {'.'.join(map(str, problem['loc']))}: "
+            + ("unknown key" if problem["type"] == "extra_forbidden" else problem["msg"])
+            for problem in error.errors()
+        )
+        raise InputError("\n".join(["The config is not valid:", *problems])) from None

@@ -1,0 +1,71 @@
+"""Run one job described by `intuphys.workflow.job`: call its function, and keep its log."""
+
+import importlib
+import inspect
+import io
+import json
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any, TextIO, get_origin, get_type_hints
+
+from pydantic import TypeAdapter
+
+from intuphys.errors import IntuphysError
+
+
+class Tee(io.TextIOBase):
+    """A stream that shows progress on the terminal and keeps it in the log."""
+
+    def __init__(self, *streams: TextIO) -> None:
+        self._streams = streams
+
+    def write(self, text: str) -> int:
+        for stream in self._streams:
+            if not stream.closed:
+                stream.write(text)
+                stream.flush()
+        return len(text)
+
+
+def call(function: Callable[..., Any], given: dict[str, Any], offered: dict[str, Any]) -> None:
+    """Call with all `given` arguments and those `offered` ones that it names, converted by annotation."""
+    named = inspect.signature(function).parameters
+    types = get_type_hints(function)
+    arguments = {name: value for name, value in offered.items() if name in named} | given
+    for name in arguments.keys() & types.keys():
+        value = arguments[name]
+        if get_origin(types[name]) is list and isinstance(value, str):
+            value = [value]  # Snakemake flattens a named list of one file
+        arguments[name] = TypeAdapter(types[name]).validate_python(value)
+    function(**arguments)
+
+
+def main(function: str, settings: str, files: str, threads: str, log: str) -> int:
+    # Snakemake limits OpenMP and BLAS, but not these.
+    os.environ["NUMBA_NUM_THREADS"] = os.environ["RAYON_NUM_THREADS"] = threads
+    module, _, name = function.partition(":")
+    from_rule = json.loads(files)
+    with Path(log).open("w", encoding="utf-8") as log_file:
+        output: Any = Tee(sys.stderr, log_file)
+        with redirect_stdout(output), redirect_stderr(output):
+            try:
+                call(
+                    getattr(importlib.import_module(module), name),
+                    given=json.loads(settings) | from_rule["paths"],
+                    offered=from_rule["wildcards"] | {"threads": int(threads)},
+                )
+            except (IntuphysError, OSError) as error:
+                print(f"Error: {error}")
+                return 1
+            except Exception:
+                traceback.print_exc()
+                return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
