@@ -1,0 +1,1 @@
+"""Scenes, their physics and their pixels. Nothing here imports PyTorch."""

@@ -1,0 +1,89 @@
+"""A pinhole camera. In a picture x runs right, y down, and the first pixel's centre is (0.5, 0.5)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from intuphys.compiled import kernel
+
+
+class View(NamedTuple):
+    """A camera at one picture size, in the form that kernels take."""
+
+    axes: np.ndarray  # rows: right, down and forward, in world coordinates
+    eye: np.ndarray
+    focal: float  # pixels
+    centre_x: float
+    centre_y: float
+    width: int
+    height: int
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Return the pixel coordinates (..., 2) of world points (..., 3)."""
+        seen = (points - self.eye) @ self.axes.T
+        return self.focal * seen[..., :2] / seen[..., 2:] + (self.centre_x, self.centre_y)
+
+    def window(self, left: float, top: float, width: int, height: int) -> "View":
+        """Return the view of one rectangle of this picture."""
+        return View(self.axes, self.eye, self.focal, self.centre_x - left, self.centre_y - top, width, height)
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Where a camera stands and looks. Angles are in radians, and `focal` in picture widths."""
+
+    x: float
+    y: float
+    z: float
+    heading: float  # 0 looks along +y; positive turns left
+    pitch: float  # positive looks down
+    roll: float
+    focal: float
+
+    def view(self, size: int) -> View:
+        """Return the view for a square picture of `size` pixels."""
+        axes = camera_axes(self.heading, self.pitch, self.roll)
+        eye = np.array([self.x, self.y, self.z], dtype=float)
+        return View(axes, eye, float(self.focal * size), size / 2, size / 2, int(size), int(size))
+
+
+@kernel
+def camera_axes(heading: float, pitch: float, roll: float) -> np.ndarray:
+    """Return the camera's right, down and forward directions as rows."""
+    ahead_x, ahead_y = -np.sin(heading), np.cos(heading)
+    right = (ahead_y, -ahead_x, 0.0)
+    down = (-ahead_x * np.sin(pitch), -ahead_y * np.sin(pitch), -np.cos(pitch))
+    forward = (ahead_x * np.cos(pitch), ahead_y * np.cos(pitch), -np.sin(pitch))
+    axes = np.empty((3, 3))
+    for axis in range(3):
+        axes[0, axis] = np.cos(roll) * right[axis] + np.sin(roll) * down[axis]
+        axes[1, axis] = np.cos(roll) * down[axis] - np.sin(roll) * right[axis]
+        axes[2, axis] = forward[axis]
+    return axes
+
+
+@kernel
+def project_point(view: View, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """Return a world point's pixel coordinates and its depth along the optical axis."""
+    x, y, z = x - view.eye[0], y - view.eye[1], z - view.eye[2]
+    axes = view.axes
+    depth = axes[2, 0] * x + axes[2, 1] * y + axes[2, 2] * z
+    scale = view.focal / depth
+    return (
+        view.centre_x + scale * (axes[0, 0] * x + axes[0, 1] * y + axes[0, 2] * z),
+        view.centre_y + scale * (axes[1, 0] * x + axes[1, 1] * y + axes[1, 2] * z),
+        depth,
+    )
+
+
+@kernel(fastmath=True, inline="always")
+def pixel_ray(view: View, x: float, y: float) -> tuple[float, float, float]:
+    """Return the ray through a point of the picture, scaled to unit depth."""
+    right, down = (x - view.centre_x) / view.focal, (y - view.centre_y) / view.focal
+    axes = view.axes
+    return (
+        axes[0, 0] * right + axes[1, 0] * down + axes[2, 0],
+        axes[0, 1] * right + axes[1, 1] * down + axes[2, 1],
+        axes[0, 2] * right + axes[1, 2] * down + axes[2, 2],
+    )

@@ -1,0 +1,143 @@
+"""Light, paint and background, all drawn from one seed. Colours run from 0 to 255."""
+
+import colorsys
+import math
+import random
+from typing import NamedTuple
+
+import numpy as np
+
+from intuphys.towers.world.textures import CLOTH, N_TEXTURES, WOOD
+
+# Hue, saturation and value ranges of red, green, blue and yellow paint.
+PAINTS = (
+    ((-0.04, 0.025), (0.65, 1.0), (0.42, 0.95)),
+    ((0.29, 0.42), (0.45, 0.95), (0.22, 0.75)),
+    ((0.58, 0.67), (0.5, 0.95), (0.3, 0.9)),
+    ((0.125, 0.175), (0.45, 0.95), (0.7, 1.0)),
+)
+SHEET_SHARE = 0.35
+
+
+class Light(NamedTuple):
+    direction: tuple[float, float, float]  # towards the lamp
+    ambient: float
+    direct: float
+    sky: float  # extra light on faces that look up
+    shadow: float  # how much of the background's light a shadow takes
+    softness: float  # width of a shadow's edge
+
+
+class Backdrop(NamedTuple):
+    """The floor (row 0) and a wall (row 1)."""
+
+    wall: tuple[float, float, float]  # its normal's x and y, and its distance from the origin
+    textures: np.ndarray  # (2,)
+    mappings: np.ndarray  # (2, 4): texels per unit times cos and sin, then two offsets
+    palettes: np.ndarray  # (2, 4, 3): colours at evenly spaced texture values
+    falloff: tuple[float, float, float]  # brightness slope along x and y of the picture, and vignette
+
+
+class Paint(NamedTuple):
+    """One row per box."""
+
+    colors: np.ndarray  # (n, 3)
+    textures: np.ndarray  # (n,)
+    grain: np.ndarray  # (n, 4): contrast, texels per unit, and two offsets
+    wear: np.ndarray  # (n, 2): width of the worn edges, and their change in brightness
+    face_gains: np.ndarray  # (n, 3): the faces of real blocks take paint unevenly
+
+
+class Look(NamedTuple):
+    light: Light
+    backdrop: Backdrop
+    paint: Paint
+
+
+def draw_look(seed: int, colors: np.ndarray, heading: float) -> Look:
+    """Return the look of blocks with these mask classes, for a camera that faces `heading`."""
+    rng = random.Random(seed)  # far quicker than NumPy for single numbers
+    return Look(_draw_light(rng, heading), _draw_backdrop(rng, heading), _draw_paint(rng, colors))
+
+
+def _between(rng: random.Random, low: float, high: float) -> float:
+    return low + (high - low) * rng.random()
+
+
+def _color(hue: float, saturation: float, value: float) -> tuple[float, float, float]:
+    return colorsys.hsv_to_rgb(hue % 1, saturation, 255 * value)
+
+
+def _draw_light(rng: random.Random, heading: float) -> Light:
+    bearing, height = heading + _between(rng, -2.0, 2.0), _between(rng, 0.35, 1.35)
+    direction = (
+        math.sin(bearing) * math.cos(height),
+        -math.cos(bearing) * math.cos(height),
+        math.sin(height),
+    )
+    direct = _between(rng, 0.05, 0.65)
+    return Light(
+        direction,
+        ambient=_between(rng, 0.95, 1.05) - 0.75 * direct,
+        direct=direct,
+        sky=_between(rng, 0, 0.25),
+        shadow=direct * _between(rng, 0.3, 1.0),
+        softness=0.03 * 30 ** rng.random(),
+    )
+
+
+def _draw_backdrop(rng: random.Random, heading: float) -> Backdrop:
+    if rng.random() < SHEET_SHARE:
+        hue = _between(rng, 0.02, 0.14) if rng.random() < 0.7 else rng.random()
+        saturation, value = _between(rng, 0, 0.2), _between(rng, 0.55, 0.92)
+        textures = [rng.choice(CLOTH), rng.choice(CLOTH)]
+        palettes = [
+            _shades(hue, saturation, value, _between(rng, 0.02, 0.12)),
+            _shades(hue, saturation, value * _between(rng, 0.75, 1), _between(rng, 0.05, 0.3)),
+        ]
+    else:
+        textures = [rng.randrange(N_TEXTURES), rng.randrange(N_TEXTURES)]
+        palettes = [_draw_palette(rng), _draw_palette(rng)]
+    mappings = []
+    for _ in range(2):
+        density, turn = 8 * 4 ** rng.random(), rng.choice((0, 0.1, 7)) * rng.random()
+        mappings.append((density * math.cos(turn), density * math.sin(turn), *_texture_offsets(rng)))
+    facing = heading + _between(rng, -0.5, 0.5)
+    return Backdrop(
+        wall=(-math.sin(facing), math.cos(facing), _between(rng, 4, 9)),
+        textures=np.array(textures),
+        mappings=np.array(mappings),
+        palettes=np.array(palettes),
+        falloff=(_between(rng, -0.5, 0.5), _between(rng, -0.3, 0.5), _between(rng, 0, 1)),
+    )
+
+
+def _texture_offsets(rng: random.Random) -> tuple[float, float]:
+    return 256 * rng.random(), 256 * rng.random()
+
+
+def _shades(hue: float, saturation: float, value: float, contrast: float) -> list[tuple[float, float, float]]:
+    return [_color(hue, saturation, value * (1 + contrast * step)) for step in (-1, -0.33, 0.33, 1)]
+
+
+def _draw_palette(rng: random.Random) -> list[tuple[float, float, float]]:
+    if rng.random() < 0.25:
+        return [_color(rng.random(), 0.8 * rng.random() ** 2, _between(rng, 0.15, 1)) for _ in range(4)]
+    return _shades(rng.random(), 0.7 * rng.random() ** 2, _between(rng, 0.2, 0.9), _between(rng, 0.05, 0.5))
+
+
+def _draw_paint(rng: random.Random, colors: np.ndarray) -> Paint:
+    roughness = rng.random()
+    rows = np.array(
+        [
+            (
+                *_color(*(_between(rng, *limits) for limits in PAINTS[color - 1])),
+                *(roughness * _between(rng, 0.3, 1.4), _between(rng, 25, 70), *_texture_offsets(rng)),
+                *(_between(rng, 0.015, 0.06), roughness * _between(rng, -0.35, 0.3)),
+                *(1 + roughness * _between(rng, -0.1, 0.1) for _ in range(3)),
+            )
+            for color in colors
+        ]
+    )
+    textures = np.array([rng.choice(WOOD) for _ in colors])
+    return Paint(rows[:, :3].copy(), textures, rows[:, 3:7].copy(), rows[:, 7:9].copy(), rows[:, 9:].copy())

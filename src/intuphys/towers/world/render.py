@@ -1,0 +1,72 @@
+"""Pictures, masks and depth of a scene, at any size."""
+
+import numpy as np
+
+from intuphys.compiled import kernel
+from intuphys.towers.world.background import cast_shadows, meet_backdrop, paint_backdrop
+from intuphys.towers.world.boxes import Boxes, Vector, posed_boxes
+from intuphys.towers.world.camera import View, pixel_ray
+from intuphys.towers.world.look import Look, draw_look
+from intuphys.towers.world.scene import Scene
+from intuphys.towers.world.shading import paint_boxes
+from intuphys.towers.world.textures import texture_bank
+from intuphys.towers.world.visibility import visible_boxes, visible_faces
+
+
+class Stage:
+    """A view and a look with the backdrop painted once, for drawing any number of frames."""
+
+    def __init__(self, view: View, look: Look) -> None:
+        self.view, self.look = view, look
+        self.backdrop = paint_backdrop(view, look.backdrop, texture_bank())
+
+    @classmethod
+    def of(cls, scene: Scene, size: int) -> "Stage":
+        return cls(scene.camera.view(size), draw_look(scene.look_seed, scene.colors, scene.camera.heading))
+
+    def image(self, boxes: Boxes) -> np.ndarray:
+        """Return RGB bytes (height, width, 3)."""
+        if len(boxes.centres) > len(self.look.paint.colors):
+            raise ValueError("There are more boxes than this look has paint for.")
+        image = self.backdrop.copy()
+        cast_shadows(image, self.view, boxes, self.look.light, self.look.backdrop.wall)
+        paint_boxes(image, self.view, boxes, self.look.light, self.look.paint, texture_bank())
+        return image
+
+    def geometry(self, boxes: Boxes) -> tuple[np.ndarray, np.ndarray]:
+        """Return each pixel's box (-1 for none) and its depth along the optical axis."""
+        faces, depths, _ = visible_faces(self.view, boxes)
+        _add_backdrop_depth(depths, faces, self.view, self.look.backdrop.wall)
+        return faces // 3, depths
+
+
+@kernel(fastmath=True)
+def _add_backdrop_depth(depths: np.ndarray, faces: np.ndarray, view: View, wall: Vector) -> None:
+    eye = (view.eye[0], view.eye[1], view.eye[2])
+    for row in range(view.height):
+        for column in range(view.width):
+            if faces[row, column] < 0:
+                depths[row, column] = meet_backdrop(wall, eye, pixel_ray(view, column + 0.5, row + 0.5))[1]
+
+
+def render_image(scene: Scene, size: int = 224, poses: np.ndarray | None = None) -> np.ndarray:
+    """Return the RGB picture of the first frame, or of the blocks at `poses`."""
+    return Stage.of(scene, size).image(
+        posed_boxes(scene.half_sizes, scene.poses[0] if poses is None else poses)
+    )
+
+
+def render_geometry(scene: Scene, poses: np.ndarray, size: int = 224) -> tuple[np.ndarray, np.ndarray]:
+    """Return each pixel's block (-1 for none) and depth."""
+    return Stage.of(scene, size).geometry(posed_boxes(scene.half_sizes, poses))
+
+
+def class_masks(view: View, colors: np.ndarray, half_sizes: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    """Return the class at each pixel centre, for each of a sequence of poses."""
+    classes = np.append(colors, 0).astype(np.uint8)  # index -1 is the background
+    return classes[np.array([visible_boxes(view, posed_boxes(half_sizes, moment)) for moment in poses])]
+
+
+def render_masks(scene: Scene, size: int = 56) -> np.ndarray:
+    """Return the exact masks (times, size, size) at MASK_TIMES."""
+    return class_masks(scene.camera.view(size), scene.colors, scene.half_sizes, scene.poses)
