@@ -1,0 +1,1 @@
+"""Baselines that are not trained by gradient descent."""

@@ -1,0 +1,1 @@
+"""Networks that predict falls and masks from one image, and how they are trained."""

@@ -1,0 +1,158 @@
+"""The Lightning module: one optimisation step, and the learning curve."""
+
+import math
+import time
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from torch.utils.data import DataLoader, Dataset
+
+from intuphys.errors import RunError
+from intuphys.progress import progress
+from intuphys.towers.nets.resuming import ScratchCheckpoint
+from intuphys.towers.nets.schedule import Schedule
+
+METRIC_PREFIX = "metric_"
+VALIDATION_BATCH_SIZE = 32
+
+
+@dataclass
+class Means:
+    """Running weighted means of named values."""
+
+    sums: dict[str, float] = field(default_factory=dict)
+    count: int = 0
+
+    def add(self, values: dict[str, float], weight: int) -> None:
+        self.count += weight
+        for name, value in values.items():
+            self.sums[name] = self.sums.get(name, 0.0) + weight * value
+
+
+class Learner(pl.LightningModule):
+    """Everything that a step does depends on `steps_done`, so that a restored run is the same run."""
+
+    def __init__(
+        self,
+        name: str,
+        model: Any,
+        schedule: Schedule,
+        seed: int,
+        validation: Dataset | None,
+        workers: int,
+        checkpoint: ScratchCheckpoint,
+    ) -> None:
+        super().__init__()
+        self.name, self.model, self.schedule, self.seed = name, model.train(), schedule, seed
+        self.validation, self.workers, self.checkpoint = validation, workers, checkpoint
+        self.steps_done = 0
+        self.curve: list[tuple[int, int, str, str, float]] = []
+        self.since_last_point = Means()
+        self.saved_optimizer: dict[str, Any] | None = None
+        self.busy_seconds = self.waiting_seconds = 0.0
+        if (state := checkpoint.load()) is not None:
+            self._restore(state)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        groups: list[dict[str, Any]] = [
+            {"params": [p for p in trained if p.ndim > 1], "weight_decay": self.schedule.weight_decay},
+            {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
+        ]
+        optimizer: torch.optim.Optimizer
+        if self.schedule.optimizer == "adamw":
+            optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        else:
+            optimizer = torch.optim.SGD(groups, momentum=0.9, foreach=True)
+        if self.saved_optimizer is not None:
+            optimizer.load_state_dict(self.saved_optimizer)
+        return optimizer
+
+    def on_train_start(self) -> None:
+        steps = range(self.steps_done, self.schedule.steps)
+        self._progress = progress(steps, f"Training {self.name}, steps")
+        self._last_lap = time.perf_counter()
+
+    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
+        waited = self._lap()
+        # The first wait is for starting workers and loading compiled code.
+        self.waiting_seconds += waited if batch_idx else 0.0
+        next(self._progress)
+        torch.manual_seed(self.seed * 1_000_003 + self.steps_done)
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = self.schedule.rate_at(self.steps_done)
+
+    def training_step(self, batch: Any, batch_idx: int) -> torch.Tensor:
+        loss, values = self._measure(batch)
+        self.since_last_point.add(values, self.schedule.batch_size)
+        return loss
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        if self.schedule.max_gradient_norm is not None:
+            torch.nn.utils.clip_grad_norm_(self.parameters(), self.schedule.max_gradient_norm)
+
+    def on_train_batch_end(self, outputs: Any, batch: Any, batch_idx: int) -> None:
+        self.busy_seconds += self._lap()
+        self.steps_done += 1
+        if self.schedule.is_curve_point(self.steps_done):
+            if not all(parameter.isfinite().all() for parameter in self.parameters()):
+                raise self._diverged("a weight is not finite")
+            self._add_point("train", self.since_last_point)
+            self.since_last_point = Means()
+            if self.validation is not None:
+                self._add_point("validation", self._validate(self.validation))
+        if self.steps_done < self.schedule.steps and self.checkpoint.is_due():
+            self.checkpoint.save(self._state())
+        self._lap()
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "model": self.model.state_dict(),
+            "optimizer": self.trainer.optimizers[0].state_dict(),
+            "steps_done": self.steps_done,
+            "curve": self.curve,
+            "since_last_point": asdict(self.since_last_point),
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.model.load_state_dict(state["model"])
+        self.saved_optimizer = state["optimizer"]
+        self.steps_done, self.curve = state["steps_done"], state["curve"]
+        self.since_last_point = Means(**state["since_last_point"])
+
+    def _validate(self, examples: Dataset) -> Means:
+        means = Means()
+        self.model.eval()
+        with torch.no_grad(), self.trainer.precision_plugin.forward_context():
+            for batch in DataLoader(examples, VALIDATION_BATCH_SIZE, num_workers=self.workers):
+                _, values = self._measure(self.transfer_batch_to_device(batch, self.device, 0))
+                means.add(values, len(next(iter(batch.values()))))
+        self.model.train()
+        return means
+
+    def _measure(self, batch: Any) -> tuple[torch.Tensor, dict[str, float]]:
+        terms = self.model.losses(batch)
+        minimised = [term.float() for name, term in terms.items() if not name.startswith(METRIC_PREFIX)]
+        loss = torch.stack(minimised).sum()
+        values = {name.removeprefix(METRIC_PREFIX): term.item() for name, term in terms.items()}
+        values["loss"] = loss.item()
+        if not math.isfinite(values["loss"]):
+            raise self._diverged(f"the loss is {values['loss']}")
+        return loss, values
+
+    def _add_point(self, split: str, means: Means) -> None:
+        examples = self.steps_done * self.schedule.batch_size
+        for measure, total in means.sums.items():
+            self.curve.append((self.steps_done, examples, split, measure, total / means.count))
+
+    def _diverged(self, symptom: str) -> RunError:
+        return RunError(
+            f"Training {self.name} diverged after {self.steps_done} steps: {symptom}. "
+            f"Try a learning rate below {self.schedule.learning_rate:g}."
+        )
+
+    def _lap(self) -> float:
+        previous, self._last_lap = self._last_lap, time.perf_counter()
+        return self._last_lap - previous

@@ -1,0 +1,1 @@
+"""What every tower model produces, and the files that hold it."""
