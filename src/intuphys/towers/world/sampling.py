@@ -15,8 +15,8 @@ MOST_ATTEMPTS = 20_000
 
 
 def draw_stack(n_blocks: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Return centres and yaws. Offsets shrink with height, so that about half of all stacks fall."""
-    spread = min(0.8 * (n_blocks - 1) ** -0.5 * rng.uniform(0.7, 1.3), LARGEST_OFFSET)
+    """Return centres and yaws. Offsets shrink with height, so that both outcomes stay common."""
+    spread = min(0.74 * (n_blocks - 1) ** -0.44 * rng.uniform(0.7, 1.3), LARGEST_OFFSET)
     lengths = spread * np.sqrt(rng.random(n_blocks))
     lengths[0] = 0
     directions, yaws = rng.uniform(-np.pi, np.pi, (2, n_blocks))

@@ -29,8 +29,9 @@ STEPS_PER_SECOND = 120
 FRAMES_PER_SECOND = 8
 DURATION = MASK_TIMES[-1]
 FALL_DROP = 0.25  # a block whose centre sinks this far has fallen
-# A tower 0.001 widths past tipping moves further than this between any two frames.
-REST_MOVEMENT = 2e-5
+# Above the solver's jitter, but below how far a tower 0.002 widths past tipping moves in its second frame.
+REST_MOVEMENT = 2e-4
+REST_FRAMES = 2
 
 
 def has_fallen(start: np.ndarray, poses: np.ndarray) -> bool:
@@ -62,7 +63,6 @@ class Simulator:
             fixedTimeStep=1 / STEPS_PER_SECOND,
             deterministicOverlappingPairs=1,  # the same tower always falls the same way
             numSolverIterations=50,  # with fewer, tall stacks creep
-            solverResidualThreshold=1e-9,
             physicsClientId=self.client,
         )
         # A box, unlike a plane, gets all its contact points in the first step.
@@ -102,13 +102,13 @@ class Simulator:
     def frames(self, half_sizes: np.ndarray, start: np.ndarray) -> Iterator[np.ndarray]:
         """Yield the poses at every frame from 0 s to DURATION. Once all is at rest, stepping stops."""
         self.reset(half_sizes, start)
-        poses, moving = start, True
+        poses, calm_frames = start, 0
         yield poses
         for _ in range(DURATION * FRAMES_PER_SECOND):
-            if moving:
+            if calm_frames < REST_FRAMES:
                 self.step(STEPS_PER_SECOND // FRAMES_PER_SECOND)
                 before, poses = poses, self.poses()
-                moving = bool(np.abs(poses - before).max() > REST_MOVEMENT)
+                calm_frames = calm_frames + 1 if np.abs(poses - before).max() < REST_MOVEMENT else 0
             yield poses
 
 

@@ -42,8 +42,8 @@ def _noise(rng: np.random.Generator, slope: float, stretch: float = 1) -> np.nda
 
 def _cloth(rng: np.random.Generator) -> np.ndarray:
     """Return the shading of a sheet with sharp folds, lit from one side."""
-    height = sum(np.abs(_noise(rng, 2.8, stretch)) for stretch in (0.3, 1, 4))
-    return np.tanh(4 * (height - np.roll(height, (1, 1), axis=(0, 1))))
+    height = sum(np.abs(np.sin(1.5 * _noise(rng, 2.5, stretch))) for stretch in (0.2, 1, 5))
+    return np.tanh(2 * (height - np.roll(height, (1, 1), axis=(0, 1))))
 
 
 def _wood(rng: np.random.Generator) -> np.ndarray:
