@@ -8,6 +8,23 @@ scenes:
   test: 24
   tall: 4
 
+networks:
+  shared: {image_size: 32, steps: 2, batch_size: 4, curve_points: 2}
+  models:
+    pixel_logreg: {batch_size: 4}
+    feature_logreg: null
+    resnet34: null
+    googlenet: {trunk: timm/resnet18.a1_in1k, image_size: 32, learning_rates: [0.0001, 0.001]}
+    googlenet_scratch: null
+    googlenet_23: null
+    googlenet_24: null
+    deepmask: null
+    physnet: {trunk: timm/resnet18.a1_in1k}
+    physnet_24: null
+  feature_knn: {trunk: timm/resnet18.a1_in1k, image_size: 32, towers: 12}
+  baseline_towers: 24
+  occlusion_maps: 1
+
 tower_analysis:
   resamples: 200
   draws: 500
