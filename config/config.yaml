@@ -64,6 +64,25 @@ tower_analysis:
   photo_sets: {}
   responses: {}
 
-pucks: {}
+pucks:
+  noise: 0.57735 # The authors' log likelihood of -1.5 times the squared error.
+  ideal_steps: 400
+  starts: uniform
+  sba:
+    paths: 300000
+    bandwidth: 0.15
+  gibbs:
+    worlds: 10
+    clip_steps: 5
+    draws: 30
+  sampler_check:
+    scenes: 3
+    steps: 10
+    noise: 1500
+    draws: 2000
+  bounded_parameters: 6
+  ordinal_draws: 1000
+  resamples: 2000
+  responses: {}
 
 puck_inference: {}

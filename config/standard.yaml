@@ -6,3 +6,13 @@ scenes:
   validation: 1200
   test: 3000
   tall: 600
+
+pucks:
+  sba:
+    paths: 600000
+  gibbs:
+    draws: 250
+  sampler_check:
+    scenes: 20
+    draws: 4000
+  resamples: 10000

@@ -28,3 +28,16 @@ networks:
 tower_analysis:
   resamples: 200
   draws: 500
+
+pucks:
+  ideal_steps: 40
+  sba:
+    paths: 6000
+  gibbs:
+    worlds: 1
+    draws: 20
+  sampler_check:
+    scenes: 1
+    draws: 100
+  ordinal_draws: 400
+  resamples: 200
