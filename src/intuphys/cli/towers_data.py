@@ -1,0 +1,69 @@
+"""`intuphys towers generate` and `intuphys towers export`."""
+
+from math import inf
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from intuphys.errors import InputError
+
+app = typer.Typer()
+
+Jobs = Annotated[
+    int | None, typer.Option(min=1, help="Processes to use; the result is the same. [default: all cores]")
+]
+
+
+@app.command()
+def generate(
+    out: Annotated[Path, typer.Option(dir_okay=False, help="The scene table to write.")] = Path(
+        "towers.parquet"
+    ),
+    count: Annotated[int, typer.Option(min=1, max=10_000_000, help="Number of towers.")] = 100,
+    blocks: Annotated[
+        str, typer.Option(help="Heights from 2 to 8, in equal shares: 4, 2,3,5 or 2-8.")
+    ] = "2-4",
+    fall_share: Annotated[float, typer.Option(min=0, max=1, help="Share of the towers that fall.")] = 0.5,
+    distance: Annotated[
+        tuple[float, float],
+        typer.Option(metavar="MIN MAX", help="Distance from tipping, to either side, in block widths."),
+    ] = (0, inf),
+    seed: Annotated[int, typer.Option(min=0, help="The same seed and options give the same towers.")] = 0,
+    name: Annotated[str, typer.Option(help="Starts each id. Another name gives other towers.")] = "custom",
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
+    jobs: Jobs = None,
+) -> None:
+    """Simulate new towers and store them as a scene table."""
+    if out.exists() and not overwrite:
+        raise InputError(f"{out} exists. Choose another --out, or pass --overwrite.")
+    from joblib import cpu_count
+
+    from intuphys.towers.world.generation import Order, parse_heights
+
+    Order(name, seed, parse_heights(blocks), fall_share, distance, count).write(out, jobs or cpu_count())
+    typer.echo(f"Wrote {count:,} towers to {out}.", err=True)
+
+
+@app.command()
+def export(
+    scenes: Annotated[Path, typer.Argument(help="A scene table, from `towers generate` or the workflow.")],
+    out: Annotated[Path, typer.Option(help="A new or empty folder.")],
+    kind: Annotated[
+        Literal["images", "recordings", "videos"],
+        typer.Option(
+            "--format",
+            help="First frames as PNG; HDF5 with RGB, masks, depth, flow, poses and contact events; or MP4.",
+        ),
+    ] = "images",
+    size: Annotated[int, typer.Option(min=16, max=2048, help="Width and height in pixels.")] = 224,
+    limit: Annotated[int | None, typer.Option(min=1, help="Export only the first so many towers.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Write towers as pictures, recordings or videos, with a labels.csv."""
+    from joblib import cpu_count
+
+    from intuphys.towers.export.folder import export_towers
+
+    count = export_towers(scenes, out, kind, size, limit, jobs or cpu_count())
+    typer.echo(f"Wrote {count:,} {kind} and labels.csv to {out}.", err=True)

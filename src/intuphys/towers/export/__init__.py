@@ -1,0 +1,1 @@
+"""Towers as ordinary files: pictures, recordings and videos."""
