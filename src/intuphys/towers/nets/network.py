@@ -1,0 +1,84 @@
+"""What all architectures share: their outputs, their loss, and loading by name."""
+
+import importlib
+import importlib.util
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from intuphys.errors import InputError
+from intuphys.towers.nets.design import Design
+from intuphys.towers.predictions.predictor import MASK_CLASSES, MASK_SIZE
+
+MASK_SHAPE = (4, MASK_CLASSES, MASK_SIZE, MASK_SIZE)
+# For each of the top three joints: the load's offset to the right and ahead, and its margin.
+JOINT_SHAPE = (3, 3)
+JOINT_UNIT = 0.2  # block widths, about the spread of these targets
+
+
+class Outputs(NamedTuple):
+    """The fall logit (n,), and optionally joints (n, *JOINT_SHAPE) and mask logits (n, *MASK_SHAPE)."""
+
+    fall: torch.Tensor
+    joints: torch.Tensor | None = None
+    masks: torch.Tensor | None = None
+
+
+class Network(nn.Module):
+    """A subclass's `forward` turns RGB bytes (n, 3, image_size, image_size) into `Outputs`."""
+
+    predicts_masks = False
+
+    def __init__(self, design: Design) -> None:
+        super().__init__()
+        self.design = design
+
+    def losses(self, batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        outputs: Outputs = self(batch["image"])
+        fell = batch["fell"]
+        terms = {
+            "fall": functional.binary_cross_entropy_with_logits(outputs.fall.float(), fell.float()),
+            "metric_accuracy": ((outputs.fall > 0) == fell).float().mean(),
+        }
+        if outputs.masks is not None:
+            per_pixel = functional.cross_entropy(
+                outputs.masks.float().flatten(0, 1), batch["masks"].long().flatten(0, 1)
+            )
+            terms["masks"] = self.design.mask_weight * MASK_SHAPE[0] * per_pixel
+        if outputs.joints is not None and self.design.joint_weight:
+            exists = ~batch["joints"].isnan()
+            errors = functional.smooth_l1_loss(
+                outputs.joints.float(), batch["joints"].nan_to_num() / JOINT_UNIT, reduction="none"
+            )
+            terms["joints"] = self.design.joint_weight * (errors * exists).sum() / exists.sum()
+        return terms
+
+
+class Readout(nn.Linear):
+    """One linear layer from features to the fall logit and the joints. It starts undecided."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width, 1 + JOINT_SHAPE[0] * JOINT_SHAPE[1])
+        nn.init.normal_(self.weight, std=0.1 / width**0.5)
+        nn.init.zeros_(self.bias)
+
+    def outputs(self, features: torch.Tensor, masks: torch.Tensor | None = None) -> Outputs:
+        values = self(features)
+        return Outputs(values[:, 0], values[:, 1:].unflatten(1, JOINT_SHAPE), masks)
+
+
+def expect_background(bias: torch.Tensor) -> None:
+    """Start a mask layer, laid out as (time, class, ...), at about 90% background."""
+    with torch.no_grad():
+        bias.zero_().view(*MASK_SHAPE[:2], -1)[:, 0] = 3.6
+
+
+def build_network(design: Design, imagenet: Path | None = None) -> Network:
+    """Import only the design's own architecture, so that editing another reruns nothing here."""
+    module = f"intuphys.towers.nets.architectures.{design.architecture}"
+    if not design.architecture.isidentifier() or importlib.util.find_spec(module) is None:
+        raise InputError(f"There is no architecture named {design.architecture}.")
+    return importlib.import_module(module).build(design, imagenet)

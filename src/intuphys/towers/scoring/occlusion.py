@@ -1,0 +1,31 @@
+"""The occlusion experiment of Lerer et al. (2016): how hiding each region changes a prediction."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from intuphys.towers.predictions.predictor import Predictor
+
+GRID = 14
+SIGMA = 0.2  # of the image's width
+GREY = 128
+
+
+def occlude(image: NDArray[np.uint8], row: int, column: int) -> NDArray[np.uint8]:
+    """Blend a square image with a grey Gaussian patch, opaque at the centre of one cell of the grid."""
+    pixels = (np.arange(len(image), dtype=np.float32) + 0.5) / len(image)
+    down, across = (np.exp(-0.5 * ((pixels - (cell + 0.5) / GRID) / SIGMA) ** 2) for cell in (row, column))
+    opacity = np.outer(down, across)[..., None]
+    return np.rint(image + opacity * (np.float32(GREY) - image)).astype(np.uint8)
+
+
+def occlusion_map(predictor: Predictor, image: NDArray[np.uint8]) -> pd.DataFrame:
+    """Return `row`, `column`, the plain `p_fall`, and its `change` with the patch there."""
+    plain = float(predictor(image[None]).p_fall[0])
+    occluded = [
+        predictor(np.stack([occlude(image, row, column) for column in range(GRID)])).p_fall
+        for row in range(GRID)
+    ]
+    rows, columns = np.indices((GRID, GRID)).reshape(2, -1)
+    change = np.concatenate(occluded) - plain
+    return pd.DataFrame({"row": rows, "column": columns, "p_fall": plain, "change": change})
