@@ -46,16 +46,16 @@ def layout_of(scene: Scene) -> Layout:
 def to_lanes(rows: np.ndarray, dtype: type = np.float64) -> np.ndarray:
     """Move the first axis last, and repeat its final entry up to a multiple of `LANES`."""
     index = np.minimum(np.arange(len(rows) + -len(rows) % LANES), len(rows) - 1)
-    return np.ascontiguousarray(np.moveaxis(rows[index], 0, -1), dtype=dtype)
+    return np.ascontiguousarray(rows[index].transpose(*range(1, rows.ndim), 0), dtype=dtype)
 
 
 def coefficients_of(laws: np.ndarray, dtype: type = np.float64) -> np.ndarray:
     """What `step` needs, (22, lanes), from one law vector for each lane (count, 16)."""
     masses = laws[:, MASS]
-    log_elasticity = np.log(laws[:, [ELASTICITY]])
-    critical_damping = 2 * np.sqrt(laws[:, [STIFFNESS]] * masses)
+    log_elasticity = np.log(laws[:, ELASTICITY, None])
+    critical_damping = 2 * np.sqrt(laws[:, STIFFNESS, None] * masses)
     damping = critical_damping * -log_elasticity / np.sqrt(np.pi**2 + log_elasticity**2)
-    return to_lanes(np.hstack([laws, 1 / masses, damping]), dtype)
+    return to_lanes(np.concatenate([laws, 1 / masses, damping], axis=1), dtype)
 
 
 @kernel
@@ -168,21 +168,31 @@ def step(state: np.ndarray, coefficients: np.ndarray, layout: Layout, scratch: n
         bounce(state, coefficients, WALLS, scratch, lane)
 
 
+@kernel
+def record(paths: np.ndarray, coefficients: np.ndarray, layout: Layout) -> None:
+    """Fill `paths` (steps + 1, pucks, 4, lanes) from its first row."""
+    scratch = scratch_for(paths[0])
+    rows = paths.reshape(len(paths), -1, LANES)
+    for time in range(1, len(paths)):
+        for row in range(rows.shape[1]):
+            store(rows, (time, row, 0), load(rows, (time - 1, row, 0)))
+        step(paths[time], coefficients, layout, scratch)
+
+
 def rollouts(scene: Scene, starts: np.ndarray, laws: np.ndarray, n_steps: int) -> np.ndarray:
     """Paths (count, n_steps + 1, pucks, 4) over the scene's patches.
 
     `starts` is (count, pucks, 4) and `laws` (count, 16); either may leave out the first axis.
     """
-    (count,) = np.broadcast_shapes(starts.shape[:-2], laws.shape[:-1], (1,))
-    state = to_lanes(np.broadcast_to(starts, (count, *starts.shape[-2:])))
-    coefficients = coefficients_of(np.broadcast_to(laws, (count, N_LAWS)))
-    layout, scratch = layout_of(scene), scratch_for(state)
-    paths = np.empty((n_steps + 1, *state.shape))
-    paths[0] = state
-    for time in range(1, n_steps + 1):
-        step(state, coefficients, layout, scratch)
-        paths[time] = state
-    return np.moveaxis(paths, -1, 0)[:count]
+    starts, laws = starts.reshape(-1, *starts.shape[-2:]), laws.reshape(-1, N_LAWS)
+    (count,) = np.broadcast_shapes(len(starts), len(laws))
+    coefficients = coefficients_of(laws)
+    paths = np.empty((n_steps + 1, *starts.shape[1:], count + -count % LANES))
+    paths[0] = to_lanes(starts) if len(starts) > 1 else starts[0, ..., None]
+    if coefficients.shape[1] < count:
+        coefficients = coefficients.repeat(paths.shape[-1] // LANES, axis=1)
+    record(paths, coefficients, layout_of(scene))
+    return paths.transpose(3, 0, 1, 2)[:count]
 
 
 def simulate(scene: Scene, laws: np.ndarray, n_steps: int = N_STEPS) -> Scene:

@@ -10,6 +10,7 @@ import pandas as pd
 from intuphys.errors import InputError
 from intuphys.pucks.scene import stimulus_id
 from intuphys.pucks.theory import COLOR_PAIRS, options_table
+from intuphys.sources.archive import unpacked
 from intuphys.storage import write_table
 
 SCENES = tuple(stimulus_id(world, scenario) for world in range(1, 11) for scenario in range(1, 7))
@@ -62,10 +63,11 @@ def read_array(path: Path, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def read_answers(files: list[Path]) -> pd.DataFrame:
-    """`scene, property, item, answer, share, corrected_share, n` for the questions that have answers.
+    """`scene, property, item, answer, share, corrected_share, n, n_answered` for answered questions.
 
     `share` is as published. The authors' form codes red's light and medium the other way round
-    from the other colours; `corrected_share` swaps them back. `n` people saw the scene.
+    from the other colours; `corrected_share` swaps them back. `n` people saw the scene, and
+    `n_answered` gave an answer.
     """
     by_name = {path.stem.removeprefix("people"): path for path in files}
     arrays = {name: read_array(by_name[name], shape) for name, shape in _SHAPES.items()}
@@ -73,10 +75,22 @@ def read_answers(files: list[Path]) -> pd.DataFrame:
     shares = np.hstack([array.reshape(len(SCENES), -1) for array in arrays.values()])
     table = options_table(dict(zip(SCENES, shares, strict=True)), "share")
     table["corrected_share"] = shares[:, [1, 0, *range(2, shares.shape[1])]].ravel()
-    table["n"] = table["scene"].map({scene: size for size, scenes in LATIN_SQUARE for scene in scenes})
     answered = table.groupby(["scene", "property", "item"])["share"].transform("sum") > 0
-    return table[answered].reset_index(drop=True)
+    table = table[answered].reset_index(drop=True)
+    table["n"] = table["scene"].map({scene: size for size, scenes in LATIN_SQUARE for scene in scenes})
+    questions = table.groupby(["scene", "property", "item"])["share"]
+    counted = questions.transform(lambda group: _count_answers(group, table["n"][group.index[0]]))
+    table["n_answered"] = counted.astype(int)
+    return table
 
 
-def ingest(files: list[Path], out: Path) -> None:
-    write_table(read_answers(files), out, "puck_answers")
+def _count_answers(shares: pd.Series, viewers: int) -> int:
+    """The most people who can have given these shares; the other viewers said "can't tell"."""
+    sizes = np.arange(1, viewers + 1)
+    counts = np.outer(sizes, shares)
+    return int(sizes[(abs(counts - counts.round()) < 1e-3).all(axis=1)].max())
+
+
+def ingest(archive: Path, out: Path) -> None:
+    with unpacked(archive) as folder:
+        write_table(read_answers(list(folder.glob("*.p"))), out, "puck_answers")

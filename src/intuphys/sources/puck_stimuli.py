@@ -21,6 +21,7 @@ from intuphys.pucks.theory import (
     all_theories,
     truth_table,
 )
+from intuphys.sources.archive import unpacked
 from intuphys.storage import write_table
 
 UNKNOWN = -1
@@ -89,7 +90,8 @@ def read_stimuli(files: list[Path]) -> tuple[list[Scene], dict[str, np.ndarray]]
     return list(scenes), {scene.id: theories[world_of(scene.id)] for scene in scenes}
 
 
-def ingest(files: list[Path], stimuli: Path, truth: Path) -> None:
-    scenes, theories = read_stimuli(files)
+def ingest(archive: Path, stimuli: Path, truth: Path) -> None:
+    with unpacked(archive) as folder:
+        scenes, theories = read_stimuli(list(folder.glob("*.ss")))
     write_scenes(scenes, stimuli)
     write_table(truth_table(theories), truth, "puck_truth")

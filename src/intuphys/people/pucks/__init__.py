@@ -1,0 +1,1 @@
+"""People's answers about puck worlds, and observers fitted to them."""

@@ -1,0 +1,104 @@
+"""How well each observer predicts people in worlds that it was not fitted to, between two references."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from intuphys.people.pucks.questions import (
+    CORRECTED,
+    HELD_OUT,
+    IN_SAMPLE,
+    Questions,
+    read_predictions,
+    read_questions,
+)
+from intuphys.people.pucks.ratings import LEVELS
+from intuphys.people.pucks.resampling import correlations, question_weights, with_interval
+from intuphys.storage import read_table, write_csv
+
+
+def guess_from_truth(questions: Questions, true_answers: np.ndarray) -> np.ndarray:
+    """Each question's shares as the mean, in the other worlds, of questions with the same true answer."""
+    shares = questions.shares
+    truth, answer = np.broadcast_arrays(true_answers[:, None], np.arange(shares.shape[1]))
+    if questions.name == "global":
+        # Each direction is true in one world only, so all that counts is: none, right or wrong.
+        truth, answer = truth > 0, np.where(answer == 0, 0, np.where(answer == truth, 1, 2))
+    cells = 3 * truth + answer
+    guesses = np.empty_like(shares)
+    for world in questions.worlds:
+        means = pd.Series(shares[~world].ravel()).groupby(cells[~world].ravel()).mean()
+        guesses[world] = means.reindex(range(9), fill_value=1 / shares.shape[1]).to_numpy()[cells[world]]
+    return guesses
+
+
+def noise_ceiling(questions: Questions) -> tuple[float, float]:
+    """The r and RMSE of a perfect model, which misses only by the sampling noise of the shares."""
+    shares, viewers = questions.shares, questions.per_answer("n")
+    noise = np.mean(shares * (1 - shares) / np.where(viewers > 1, viewers - 1, np.nan))
+    return (np.sqrt(1 - noise / shares.var()) if noise < shares.var() else np.nan), np.sqrt(noise)
+
+
+def score(
+    questions: Questions, predictions: pd.DataFrame, truth: pd.DataFrame, resamples: int, seed: int
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """Rows for each model, and for the bounded observer's gain in r over each other model."""
+    shares, weights = questions.shares, question_weights(questions.worlds, resamples, seed)
+    held_out = {"truth_only": guess_from_truth(questions, questions.true_answers(truth))}
+    held_out |= questions.fitted(predictions, HELD_OUT)
+    in_sample = questions.fitted(predictions, IN_SAMPLE)
+    rs = {model: correlations(predicted, shares, weights) for model, predicted in held_out.items()}
+    ceiling, least_error = noise_ceiling(questions)
+    labels = {"property": questions.name, "study": questions.study}
+    rows = []
+    for model, predicted in held_out.items():
+        row = {"model": model, **labels, **with_interval("r", rs[model])}
+        row["rmse"] = np.sqrt(np.mean((predicted - shares) ** 2))
+        row["gap_closed"] = (rs[model][0] - rs["truth_only"][0]) / (ceiling - rs["truth_only"][0])
+        if model in in_sample:
+            row["r_in_sample"] = correlations(in_sample[model], shares)
+            if (levels := LEVELS.get(questions.name)) is not None:
+                row["r_ratings"] = correlations(in_sample[model] @ levels, shares @ levels)
+        rows.append(row)
+    rows.append({"model": "ceiling", **labels, "r": ceiling, "rmse": least_error})
+    gains = [
+        {**labels, "over": model, **with_interval("gain", rs["bounded"] - r)}
+        for model, r in rs.items()
+        if model != "bounded"
+    ]
+    return [row | {"n_shares": shares.size} for row in rows], gains
+
+
+def scene_correlations(studies: list[Questions], predictions: pd.DataFrame) -> pd.DataFrame:
+    """Each observer's r with people over the answers of one scene, without refitting."""
+    shares = pd.concat(questions.options for questions in studies)
+    pairs = predictions[predictions["fit"] == IN_SAMPLE].merge(shares)
+    rows = [
+        (*labels, correlations(each["probability"].to_numpy(), each["share"].to_numpy()))
+        for labels, each in pairs.groupby(["study", "model", "scene"], sort=False)
+    ]
+    return pd.DataFrame(rows, columns=["study", "model", "scene", "r"])
+
+
+def write_tables(
+    shares: Path,
+    truth: Path,
+    fitted: list[Path],
+    out: Path,
+    by_study: Path,
+    gains: Path,
+    by_scene: Path,
+    resamples: int,
+    seed: int,
+) -> None:
+    studies, predictions = read_questions(shares), read_predictions(fitted)
+    true_answers = read_table(truth, "puck_truth")
+    scores = [score(questions, predictions, true_answers, resamples, seed) for questions in studies]
+    table = pd.DataFrame([row for rows, _ in scores for row in rows])
+    table = table[list(dict.fromkeys(["model", "property", "r", "rmse", *table]))]
+    write_csv(table[table["study"] == CORRECTED].drop(columns="study"), out)
+    write_csv(table, by_study)
+    write_csv(pd.DataFrame([row for _, rows in scores for row in rows]), gains)
+    write_csv(scene_correlations(studies, predictions), by_scene)

@@ -1,0 +1,55 @@
+"""Ordinal logistic regressions of people's answers on the true mass and friction."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pymc as pm
+import pytensor.tensor as pt
+
+from intuphys.people.pucks.questions import Questions, read_questions
+from intuphys.people.pucks.ratings import LEVELS
+from intuphys.sampling import sample_posterior
+from intuphys.storage import read_table, write_table
+
+
+def count_answers(questions: Questions, truth: pd.DataFrame) -> np.ndarray:
+    """How many people gave each answer (columns) at each true level (rows)."""
+    counts = (questions.shares * questions.per_answer("n_answered")).round()
+    return np.eye(3)[questions.true_answers(truth)].T @ counts
+
+
+def fit_regressions(counts: np.ndarray, levels: np.ndarray, draws: int, seed: int) -> list[pd.DataFrame]:
+    """Draws for independent regressions, from counts (fits, levels, answers) and levels (fits, levels).
+
+    One model holds them all, as compiling it takes longer than sampling.
+    """
+    n_fits, widest = len(counts), levels.max(axis=1)
+    with pm.Model() as model:
+        rise = pm.Normal("rise", 0, 5, shape=n_fits)
+        lower = pm.Normal("lower", 0, 5, shape=n_fits)
+        gap = pm.HalfNormal("gap", 5, shape=n_fits)
+        latent = rise[:, None] * (levels / widest[:, None])
+        first, second = pt.sigmoid(lower[:, None] - latent), pt.sigmoid((lower + gap)[:, None] - latent)
+        probabilities = pt.stack([first, second - first, 1 - second], axis=-1)
+        pm.Multinomial("answers", counts.sum(axis=-1), probabilities, observed=counts)
+    trace, diagnostics = sample_posterior(model, "The ordinal regressions", draws=draws, seed=seed)
+    rises, lowers, gaps = (
+        trace["posterior"][name].to_numpy().reshape(-1, n_fits).T for name in ("rise", "lower", "gap")
+    )
+    return [
+        pd.DataFrame(
+            {"slope": rises[i] / widest[i], "lower": lowers[i], "upper": lowers[i] + gaps[i], **diagnostics}
+        )
+        for i in range(n_fits)
+    ]
+
+
+def write_draws(shares: Path, truth: Path, out: Path, draws: int, seed: int) -> None:
+    ordinal = [questions for questions in read_questions(shares) if questions.name in LEVELS]
+    counts = np.array([count_answers(questions, read_table(truth, "puck_truth")) for questions in ordinal])
+    fits = fit_regressions(counts.astype(int), np.array([LEVELS[each.name] for each in ordinal]), draws, seed)
+    tables = [
+        fit.assign(study=each.study, property=each.name) for each, fit in zip(ordinal, fits, strict=True)
+    ]
+    write_table(pd.concat(tables), out, "puck_ordinal_draws")

@@ -1,0 +1,173 @@
+"""The cues from which the bounded observer may choose.
+
+A cue is an array (items, answers): how much it speaks for each answer about each colour or pair.
+The constants here are round numbers on the scale of the scene, and none is fitted.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from intuphys.pucks.laws import CONTACT_DISTANCE, GLOBAL_DIRECTIONS
+from intuphys.pucks.observers.look_ahead import look_ahead_errors
+from intuphys.pucks.observers.viewing import View
+from intuphys.pucks.scenarios import CENTRE, LOWEST_START
+from intuphys.pucks.theory import (
+    ANSWERS,
+    COLOR_PAIRS,
+    ITEMS,
+    OPTIONS,
+    PAIR_INDEX,
+    PATCH_COLORS,
+    PUCK_COLORS,
+    posterior_marginals,
+)
+
+Cues = dict[str, np.ndarray]
+
+BIAS = "bias to"
+LOOK_AHEAD_NOISES = (0.1, 0.3, 1.0)
+CREEP = 0.3  # A speed that looks like rest.
+TYPICAL_SPEED = 3.0
+LONGEST_COLLISION = 10
+NEAR = 2 * CONTACT_DISTANCE
+FIRST, MIDDLE, LAST = np.eye(3)
+RISING = LAST - FIRST
+
+
+def _ratio(total: np.ndarray, count: np.ndarray, doubt: float) -> np.ndarray:
+    """A mean that fades to 0 when it rests on few observations."""
+    return total / (count + doubt)
+
+
+def _log_speed(speed: np.ndarray) -> np.ndarray:
+    return np.log((speed + CREEP) / TYPICAL_SPEED)
+
+
+def _membership(labels: np.ndarray, count: int) -> np.ndarray:
+    """A matrix that averages values by their labels."""
+    member = labels == np.arange(count)[:, None]
+    return member / np.maximum(member.sum(axis=1, keepdims=True), 1)
+
+
+def _collisions(view: View) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
+    """Each brief contact, from both sides: the two pucks, and all moves just before and just after."""
+    changes = np.diff((view.distances < CONTACT_DISTANCE).astype(int), axis=0)
+    for frame, puck, other in np.argwhere(changes == 1):
+        partings = np.flatnonzero(changes[frame : frame + LONGEST_COLLISION, puck, other] == -1)
+        if len(partings):
+            yield puck, other, view.arriving[frame], view.leaving[frame + partings[0] + 1]
+
+
+def mass_cues(view: View) -> Cues:
+    by_color = _membership(view.colors, len(PUCK_COLORS))
+    force, recoil, turn = np.zeros((3, len(view.colors)))
+    for puck, other, before, after in _collisions(view):
+        if view.colors[puck] != view.colors[other]:
+            jolts = np.linalg.norm(after - before, axis=-1)[[puck, other]]
+            lengths = np.linalg.norm(before, axis=-1) * np.linalg.norm(after, axis=-1)
+            straightness = (before * after).sum(axis=-1) / (lengths + 1e-9)
+            salience = np.tanh(jolts.sum() / 4)
+            force[puck] += salience
+            recoil[puck] += salience * (jolts[0] - jolts[1]) / (jolts.sum() + 1e-9)
+            turn[puck] += salience * (straightness[other] - straightness[puck])
+    speed = _log_speed(view.speeds.mean(axis=0))
+    cues = {
+        "speed": by_color @ speed,
+        "speed against the other pucks": by_color @ (speed - speed.mean()),
+        "top speed": by_color @ _log_speed(np.percentile(view.speeds, 95, axis=0)),
+        "time at rest": by_color @ (view.speeds < CREEP).mean(axis=0),
+        "time in contact": by_color @ (view.distances.min(axis=-1) < CONTACT_DISTANCE).mean(axis=0),
+        "recoils more than what it hits": _ratio(by_color @ recoil, by_color @ force, 1),
+        "turns more than what it hits": _ratio(by_color @ turn, by_color @ force, 1),
+        **{f"is {color}": np.eye(3)[index] for index, color in enumerate(PUCK_COLORS)},
+    }
+    return {name: np.outer(values, RISING) for name, values in cues.items()}
+
+
+def friction_cues(view: View) -> Cues:
+    on, speeds = view.on_surface, view.speeds
+    frames = on.sum(axis=(1, 2))
+    speed = _log_speed(_ratio((on * speeds).sum(axis=(1, 2)) + 10 * speeds.mean(), frames, 10))
+    before, after = np.linalg.norm([view.arriving, view.leaving], axis=-1)
+    slowing = np.clip((before - after) / (before + CREEP) / 0.03, -1, 1)
+    sliding = on & view.free
+    cues = {
+        "speed on it": speed,
+        "speed on it against the whole scene": speed - _log_speed(speeds.mean()),
+        "speed on it against the other patch": speed - speed[view.patch_colors].mean(),
+        "pucks slow on it": _ratio((sliding * slowing).sum(axis=(1, 2)), sliding.sum(axis=(1, 2)), 20),
+        "pucks rest on it": np.sqrt((on & (speeds < CREEP)).mean(axis=(1, 2))),
+        "time on it": np.sqrt(on.mean(axis=(1, 2))),
+        "is touched at all": np.tanh(frames / 20),
+        **{f"is {color}": np.eye(3)[index] for index, color in enumerate(PATCH_COLORS)},
+    }
+    return {name: np.outer(values, RISING) for name, values in cues.items()}
+
+
+def pairwise_cues(view: View) -> Cues:
+    first, second = np.triu_indices(len(view.colors), 1)
+    by_pair = _membership(PAIR_INDEX[view.colors[first], view.colors[second]], len(COLOR_PAIRS))
+    distances = view.distances[:, first, second]
+    nearness = np.minimum(CONTACT_DISTANCE / distances, 1) ** 2
+    free = view.free[:, first] & view.free[:, second]
+    passing = free & (distances < NEAR)
+    towards = (view.positions[:, second] - view.positions[:, first]) / distances[..., None]
+    pull = np.tanh(((view.accelerations[:, first] - view.accelerations[:, second]) * towards).sum(-1) / 0.3)
+    bending = np.tanh(np.linalg.norm(view.accelerations, axis=-1) / 0.15)
+    bending = (bending[:, first] + bending[:, second]) / 2
+
+    def mean_while(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return _ratio(by_pair @ (values * weights).sum(axis=0), by_pair @ weights.sum(axis=0), 10)
+
+    felt = mean_while(pull, nearness * free)
+    straight = by_pair @ (free * (1 - bending)).mean(axis=0)
+    return {
+        "stay together": np.outer(by_pair @ view.remembered(nearness), LAST),
+        "stay apart": np.outer(np.log1p(by_pair @ view.remembered(distances) / NEAR), FIRST),
+        "never meet": np.outer(by_pair @ (distances.min(axis=0) > CONTACT_DISTANCE), FIRST),
+        "same colour": np.outer([a == b for a, b in COLOR_PAIRS], LAST),
+        "pull on each other": np.outer(felt, RISING),
+        "paths bend, most of all in passing": np.outer(
+            mean_while(bending, passing) + abs(felt) - straight, -MIDDLE
+        ),
+        "the scene is lively": np.outer(np.full(len(COLOR_PAIRS), _log_speed(view.speeds.mean())), MIDDLE),
+    }
+
+
+def global_cues(view: View) -> Cues:
+    none = np.eye(len(GLOBAL_DIRECTIONS))[0]
+    # For each direction, 0 in the middle of the arena and 1 at the wall.
+    sides = (view.positions - CENTRE) / (CENTRE - LOWEST_START) @ GLOBAL_DIRECTIONS.T
+    moves = (view.positions[20:] - view.positions[:-20]) @ GLOBAL_DIRECTIONS.T
+    shift = (sides[-40:].mean(axis=(0, 1)) - sides[:20].mean(axis=(0, 1))).clip(0)
+    together = np.sqrt(np.tanh(moves.min(axis=1).clip(0) / 20).mean(axis=0))
+    straight = view.free & (np.linalg.norm(view.accelerations, axis=-1) < 0.01) & (view.speeds > 1)
+    cues = {
+        "pucks gather on that side": view.remembered(sides).mean(axis=0),
+        "pucks drift that way together": (shift + together) / 2,
+        "every puck keeps to that side": view.remembered(sides).min(axis=0).clip(0),
+        "pucks fly straight and apart": none * (straight.mean() + view.free.mean()),
+    }
+    return {name: values[None] for name, values in cues.items()}
+
+
+def all_cues(view: View) -> dict[str, Cues]:
+    """The candidates for each property. Its biases come first."""
+    errors = look_ahead_errors(view)
+    beliefs = {noise: posterior_marginals(errors / (-2 * noise**2)) for noise in LOOK_AHEAD_NOISES}
+    makers = {"mass": mass_cues, "friction": friction_cues, "pairwise": pairwise_cues, "global": global_cues}
+    cues = {}
+    for name, make in makers.items():
+        answers, n_items = ANSWERS[name], len(ITEMS[name])
+        options = [option[0] == name for option in OPTIONS]
+        biased = answers[:1] if name == "global" else answers[::2]
+        cues[name] = {
+            **{f"{BIAS} {one}": np.outer(np.ones(n_items), np.equal(answers, one)) for one in biased},
+            **make(view),
+            **{
+                f"look-ahead, noise {k}": belief[options].reshape(n_items, -1)
+                for k, belief in beliefs.items()
+            },
+        }
+    return cues

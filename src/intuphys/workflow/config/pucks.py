@@ -1,0 +1,58 @@
+"""The observers of the puck paper, and the analysis of people's answers."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from intuphys.workflow.config.section import Section
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]*$")]
+
+
+class Sba(Section):
+    paths: int = Field(ge=600, description="Imagined paths behind the distributions of the statistics.")
+    bandwidth: float = Field(
+        gt=0, le=2, description="Width of the Gaussian kernels, in standard deviations of the statistic."
+    )
+
+
+class Gibbs(Section):
+    worlds: int = Field(ge=1, le=10, description="How many of the ten worlds PyMC answers for.")
+    clip_steps: int = Field(ge=1, le=400, description="Length of the clips into which a stimulus is cut.")
+    draws: int = Field(ge=20, description="Draws for each of four chains.")
+
+
+class SamplerCheck(Section):
+    scenes: int = Field(ge=1, description="Drawn scenes on which PyMC is compared with enumeration.")
+    steps: int = Field(ge=1, le=400, description="Length of those scenes.")
+    noise: float = Field(gt=0, description="Deviation of the noise on their positions and velocities.")
+    draws: int = Field(ge=20, description="Draws for each of four chains.")
+
+
+class Pucks(Section):
+    noise: float = Field(
+        gt=0, description="Deviation of the observation noise that the ideal observer and PyMC assume."
+    )
+    ideal_steps: int = Field(ge=1, le=400, description="Steps of each stimulus that the ideal observer sees.")
+    starts: Literal["uniform", "gaussian_gamma"] = Field(
+        description="Starts of scenes drawn from the hierarchy: as in the stimuli, or as the paper says."
+    )
+    sba: Sba = Field(description="The simulation-based approximation.")
+    gibbs: Gibbs = Field(description="PyMC on the stimuli.")
+    sampler_check: SamplerCheck = Field(description="PyMC against enumeration, on scenes that leave doubt.")
+    bounded_parameters: int = Field(
+        ge=2, le=6, description="Fitted weights of the bounded observer for each property, biases included."
+    )
+    ordinal_draws: int = Field(ge=200, description="Posterior draws per chain of the ordinal regressions.")
+    resamples: int = Field(ge=100, le=100_000, description="Resamples of the worlds behind each interval.")
+    responses: dict[Name, Path] = Field(
+        description="Further studies by name: files written by `intuphys study pucks`."
+    )
+
+    @field_validator("responses")
+    @classmethod
+    def _keep_built_in_names(cls, named: dict[str, Path]) -> dict[str, Path]:
+        if taken := sorted(named.keys() & {"ullman2014", "ullman2014_corrected"}):
+            raise ValueError(f"the name {taken[0]} is taken; choose another")
+        return {name: path.expanduser() for name, path in named.items()}
