@@ -115,6 +115,7 @@ def read_sheet(
     optional: Sequence[str] = (),
     aliases: Mapping[str, str] | None = None,
     max_bytes: int = MAX_BYTES,
+    allow_empty: bool = False,
 ) -> Sheet:
     """Read the named columns of a UTF-8 CSV file; `aliases` maps other headings to those names.
 
@@ -126,9 +127,12 @@ def read_sheet(
     names |= {_heading(alias): name for alias, name in (aliases or {}).items()}
     try:
         start, separator, header = _find_header(path, lines, names, required)
-        return _read_rows(path, lines, start, separator, header, names)
+        sheet = _read_rows(path, lines, start, separator, header, names)
     except csv.Error as error:
         raise InputError(f"{path} is not a readable CSV file: {error}") from error
+    if not (sheet.lines or allow_empty):
+        raise InputError(f"{path} has a header but no rows")
+    return sheet
 
 
 def _read_text(path: Path, max_bytes: int) -> str:
@@ -202,8 +206,6 @@ def _read_rows(
         sheet.lines.append(line)
         for name, place in places.items():
             sheet.columns[name].append(cells[place])
-    if not sheet.lines:
-        raise InputError(f"{path} has a header but no rows")
     return sheet
 
 

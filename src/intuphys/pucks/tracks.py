@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from intuphys.pucks.laws import RADIUS
 from intuphys.pucks.scene import Scene
+from intuphys.pucks.theory import RANKINGS
 
 MAX_PUCKS = 8
 MAX_PATCHES = 16
 MAX_STEPS = 20_000
+_WRONG_ORDER_LOG_PRIOR = -4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,12 +21,25 @@ class Floor:
     patches: np.ndarray  # (patches, 4) x0, y0, x1, y1
     colors: np.ndarray  # (patches,) indices into PATCH_COLORS
     log_prior: float = 0.0
+    unseen_friction: float = 0.0  # how much friction there may be that no listed patch explains
 
-    def reordered(self, order: np.ndarray, log_prior: float) -> "Floor":
-        return Floor(self.patches[order], self.colors[order], log_prior)
+    def colors_under(self, positions: np.ndarray) -> np.ndarray:
+        """The colour that sets the friction at each of `positions` (..., 2), or -1."""
+        under = np.full(positions.shape[:-1], -1)
+        for box, color in zip(self.patches[::-1], self.colors[::-1], strict=True):
+            under[((positions + RADIUS > box[:2]) & (positions - RADIUS < box[2:])).all(axis=-1)] = color
+        return under
 
 
 BARE_FLOOR = Floor(np.empty((0, 4)), np.empty(0, dtype=np.int64))
+UNSEEN_FLOOR = Floor(BARE_FLOOR.patches, BARE_FLOOR.colors, unseen_friction=30.0)
+
+
+def with_other_orders(floor: Floor, order_is_known: bool) -> tuple[Floor, ...]:
+    """The floor, then the same patches with each order of precedence among their colours."""
+    orders = [np.argsort(ranking[floor.colors], kind="stable") for ranking in RANKINGS]
+    log_prior = _WRONG_ORDER_LOG_PRIOR if order_is_known else 0.0
+    return (floor, *(Floor(floor.patches[order], floor.colors[order], log_prior) for order in orders))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +51,7 @@ class Tracks:
     floors: tuple[Floor, ...] = (BARE_FLOOR,)
     least_noise: float = 0.0  # what the source is known to lose, in pixels
     first_frame: int = 0
+    video_steps: np.ndarray | None = None  # the step that each frame of the source video shows
 
     @property
     def seen(self) -> np.ndarray:

@@ -1,0 +1,148 @@
+"""The filter observer: from tracks to a posterior over theories, with what it cannot tell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from intuphys.pucks.inference.free_laws import fit_free_laws
+from intuphys.pucks.inference.likelihood import STRICT, TOLERANT, Evidence
+from intuphys.pucks.inference.search import Search, higher_of, peaks_from, rough_peaks, search
+from intuphys.pucks.inference.stretches import MAX_GAP, noise_bounds, stretches_of
+from intuphys.pucks.inference.verdict import (
+    Verdict,
+    fits_as_it_is,
+    strain,
+    why_not_any_theory,
+    why_not_pucks,
+    why_not_these_laws,
+)
+from intuphys.pucks.laws import laws_of
+from intuphys.pucks.theory import all_theories, posterior_marginals, present_questions
+from intuphys.pucks.tracks import Floor, Tracks
+
+# Errors that are not noise are not independent, so they count for less.
+_APPROXIMATE_WEIGHT = 0.5
+# A scene contradicts a pooled theory when its own best theory is this much likelier, in logs.
+_CONTRADICTION = 40.0
+_FROM_BEST_TO_WORST = ("fits", "approximate", "none")
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """What one scene, or several of one world, say about the laws."""
+
+    log_likelihood: np.ndarray  # of the best theories, even when they do not fit
+    verdict: Verdict
+    present: np.ndarray  # (13,) the colour or pair is there
+    observed: np.ndarray  # (13,) it is there and, for a patch, a puck touches it
+
+    @cached_property
+    def marginals(self) -> np.ndarray:
+        """The 41 probabilities; the prior when no theory fits."""
+        return posterior_marginals(self.log_likelihood * (self.verdict.fit != "none"))
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """A belief, and the reading of the scene that it rests on."""
+
+    belief: Belief
+    tracks: Tracks
+    floor: Floor
+    noise: float
+    evidence: Evidence | None = None  # absent when the pucks do not move by laws of the usual form
+    laws: np.ndarray | None = None
+
+
+def distinct_floors(tracks: Tracks) -> tuple[Floor, ...]:
+    """Of floors that put the same patches under every puck, only the first matters."""
+    seen = tracks.positions[tracks.seen]
+    floors: dict[tuple[bytes, float], Floor] = {}
+    for floor in tracks.floors:
+        floors.setdefault((floor.colors_under(seen).tobytes(), floor.unseen_friction), floor)
+    return tuple(floors.values())
+
+
+def _belief(tracks: Tracks, floor: Floor, log_likelihood: np.ndarray | None, verdict: Verdict) -> Belief:
+    touched = np.unique(floor.colors_under(tracks.positions[tracks.seen]))
+    return Belief(
+        np.zeros(len(all_theories())) if log_likelihood is None else log_likelihood - log_likelihood.max(),
+        verdict,
+        present_questions(tracks.colors, floor.colors),
+        present_questions(tracks.colors, touched[touched >= 0]),
+    )
+
+
+def _observation(tracks: Tracks, found: Search, verdict: Verdict) -> Observation:
+    evidence = found.best.evidence
+    belief = _belief(tracks, evidence.floor, found.log_likelihood, verdict)
+    return Observation(belief, tracks, evidence.floor, evidence.noise, evidence, found.best.score.laws)
+
+
+def observe(tracks: Tracks) -> Observation:
+    least_noise, noise = noise_bounds(tracks)
+    floors = distinct_floors(tracks)
+    stretches = stretches_of(tracks, noise)
+    reason = why_not_pucks(tracks.positions[tracks.seen], noise)
+    if reason or not stretches:
+        too_little = f"no three frames, at most {MAX_GAP + 1} apart, show every puck"
+        verdict = Verdict("none", reason or too_little)
+        return Observation(_belief(tracks, floors[0], None, verdict), tracks, floors[0], noise)
+
+    rough = rough_peaks(
+        Evidence(stretches, tracks.colors, floors[0], noise, least_noise, tracks.least_noise), floors
+    )
+    found = search(rough, floors, STRICT)
+    evidence, laws = found.best.evidence, found.best.score.laws
+    if fits_as_it_is(evidence, found.best.score):
+        return _observation(tracks, found, Verdict("fits"))
+
+    free = fit_free_laws([evidence], laws)
+    if reason := why_not_these_laws(evidence, free.scores[0]):
+        return replace(_observation(tracks, found, Verdict("none", reason)), evidence=None)
+    # The free fit can cross valleys that steps between theories cannot, so start again beside it.
+    strains = strain(free)
+    cost = np.square(strains).sum(axis=1) / 2
+    rough = higher_of(
+        peaks_from(evidence, laws), peaks_from(evidence, laws_of(all_theories()[cost.argmin()]))
+    )
+    found = search(rough, floors, STRICT)
+    if fits_as_it_is(found.best.evidence, found.best.score):
+        return _observation(tracks, found, Verdict("fits"))
+
+    found = search(rough, floors, TOLERANT)
+    found = replace(found, log_likelihood=_APPROXIMATE_WEIGHT * (found.log_likelihood - cost))
+    if reason := why_not_any_theory(strains):
+        return _observation(tracks, found, Verdict("none", reason))
+    return _observation(
+        tracks, found, Verdict("approximate", "the best theory leaves more than noise unexplained")
+    )
+
+
+def observe_best(readings: Sequence[Tracks]) -> Observation:
+    """Observe each reading of one recording until a theory fits, and keep the first of the best."""
+    observations = []
+    for tracks in readings:
+        observations.append(observe(tracks))
+        if observations[-1].belief.verdict.fit == "fits":
+            break
+    return min(observations, key=lambda one: _FROM_BEST_TO_WORST.index(one.belief.verdict.fit))
+
+
+def pool(beliefs: Sequence[Belief]) -> Belief:
+    """The belief from several scenes of one world."""
+    total = np.sum([belief.log_likelihood for belief in beliefs], axis=0)
+    place, worst = max(enumerate(beliefs, 1), key=lambda one: _FROM_BEST_TO_WORST.index(one[1].verdict.fit))
+    verdict = worst.verdict
+    if verdict.reason:
+        verdict = verdict._replace(reason=f"in scene {place}, {verdict.reason}")
+    if (
+        verdict.fit != "none"
+        and min(belief.log_likelihood[total.argmax()] for belief in beliefs) < -_CONTRADICTION
+    ):
+        verdict = Verdict("none", "the scenes contradict each other, so they are not from one world")
+    present = np.any([belief.present for belief in beliefs], axis=0)
+    observed = np.any([belief.observed for belief in beliefs], axis=0)
+    return Belief(total - total.max(), verdict, present, observed)

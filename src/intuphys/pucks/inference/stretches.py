@@ -1,0 +1,73 @@
+"""Cut tracks into the stretches that a filter can follow, and measure their noise with no theory."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from intuphys.pucks.laws import TIME_STEP
+from intuphys.pucks.tracks import Tracks
+
+MAX_GAP = 12  # steps for which a puck may go unseen before the forces on the others are unknown
+LEAST_NOISE = 0.05
+_SPEED_SD = 3.0  # pixels a step
+_QUIET_SHARE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """A rough state (pucks * 4) at one step, and the positions from the next step on."""
+
+    start: np.ndarray
+    start_variance: np.ndarray
+    positions: np.ndarray
+
+
+def stretches_of(tracks: Tracks, noise: float) -> list[Stretch]:
+    """The runs of steps in which no puck is out of sight for long."""
+    steps = np.arange(len(tracks.positions))[:, None]
+    last = np.maximum.accumulate(np.where(tracks.seen, steps, -1))
+    upcoming = np.minimum.accumulate(np.where(tracks.seen, steps, len(steps))[::-1])[::-1]
+    usable = (upcoming - last <= MAX_GAP + 1).all(axis=1) & (last >= 0).all(axis=1)
+    edges = np.flatnonzero(np.diff(usable, prepend=False, append=False)).reshape(-1, 2)
+    found = []
+    for first, end in edges:
+        before = last[first]
+        after = upcoming[min(first + 1, len(steps) - 1)]
+        if end - first < 3 or (after >= end).any():
+            continue
+        pucks = np.arange(len(before))
+        origin, span = tracks.positions[before, pucks], (after - before)[:, None]
+        velocity = (tracks.positions[after, pucks] - origin) / span
+        drift = (first - before)[:, None] * np.ones(2)
+        start = np.hstack([origin + drift * velocity, velocity / TIME_STEP])
+        speed_variance = np.full(origin.shape, (_SPEED_SD**2 + 4 * noise**2) / TIME_STEP**2)
+        variance = np.hstack([noise**2 + (drift * _SPEED_SD) ** 2, speed_variance])
+        positions = np.ascontiguousarray(tracks.positions[first + 1 : end])
+        found.append(Stretch(start.ravel(), variance.ravel(), positions))
+    return found
+
+
+def roughness(positions: np.ndarray) -> np.ndarray:
+    """Third differences over each four sightings in a row, scaled so that noise keeps its size."""
+    found = [np.empty(0)]
+    for path in positions.swapaxes(0, 1):
+        times = np.flatnonzero(~np.isnan(path[:, 0]))
+        if len(times) >= 4:
+            windows = np.lib.stride_tricks.sliding_window_view(times, 4)
+            weights = 1 / (windows[:, :, None] - windows[:, None, :] + np.eye(4)).prod(axis=2)
+            weights /= np.linalg.norm(weights, axis=1, keepdims=True)
+            found.append(np.abs(np.einsum("wk,wka->wa", weights, path[windows])).ravel())
+    return np.concatenate(found)
+
+
+def noise_bounds(tracks: Tracks) -> tuple[float, float]:
+    """The least noise that the source can have, and an estimate that collisions can only inflate."""
+    seen = tracks.positions[tracks.seen]
+    whole_pixels = len(seen) > 1 and np.allclose(seen - seen[0], np.round(seen - seen[0]), rtol=0, atol=1e-6)
+    least = max(LEAST_NOISE, tracks.least_noise, 0.35 * whole_pixels)
+    differences = roughness(tracks.positions)
+    if len(differences) == 0:
+        return least, max(least, 1.0)
+    quiet = np.quantile(differences, _QUIET_SHARE) / NormalDist().inv_cdf(0.5 + _QUIET_SHARE / 2)
+    return least, max(least, float(quiet) * (1 + 2 / np.sqrt(len(differences))))

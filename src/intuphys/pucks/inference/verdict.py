@@ -1,0 +1,73 @@
+"""Decide whether any theory fits a scene, which a posterior over theories cannot say."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from intuphys.pucks.inference.free_laws import QUANTITIES, FreeFit, point_of
+from intuphys.pucks.inference.likelihood import LOOSE, TOLERANT, UNEXPLAINED_BY_CHANCE, Evidence, Score
+from intuphys.pucks.laws import HEIGHT, RADIUS, WALLS, WIDTH, laws_of
+from intuphys.pucks.theory import all_theories
+
+Fit = Literal["fits", "approximate", "none"]
+
+MAX_NOISE = 20.0
+_MAX_SURPRISE_RATE = 0.03
+_MAX_ERROR_SCALE = 1.4
+# How far each coordinate of the free fit may lie from a theory: an amount, plus a share of its value.
+_NEAR_AMOUNT = np.array([*[0.35] * 3, *[0.15] * 3, *[0.1] * 8, 0.25])
+_NEAR_SHARE = np.array([*[0.0] * 3, *[0.25] * 11, 0.0])
+_CLEARLY = 3.0  # standard deviations
+
+
+class Verdict(NamedTuple):
+    fit: Fit
+    reason: str = ""
+
+
+def why_not_pucks(positions: np.ndarray, noise: float) -> str:
+    """What rules out every theory at a glance, or nothing."""
+    if noise > MAX_NOISE:
+        return f"the positions jump by about {noise:.0f} px at random"
+    centre = np.array([WIDTH, HEIGHT]) / 2
+    reach = centre - WALLS[1, 2] - RADIUS + 3 + 3 * noise
+    outside = (np.abs(positions - centre) > reach).any(axis=1).mean()
+    if outside > 0.05:
+        return f"{outside:.0%} of the positions lie in or beyond the walls of a {WIDTH}x{HEIGHT} px arena"
+    return ""
+
+
+def fits_as_it_is(evidence: Evidence, strict: Score) -> bool:
+    """Whether the best theory leaves only noise: other values and a more forgiving filter gain nothing."""
+    return (
+        strict.unexplained < UNEXPLAINED_BY_CHANCE
+        and strict.surprise_rate < _MAX_SURPRISE_RATE / 2
+        and strict.log_likelihood > evidence.score(strict.laws, TOLERANT).log_likelihood - 3
+    )
+
+
+def why_not_these_laws(evidence: Evidence, tolerant: Score) -> str:
+    """Why even the best real-valued laws of the usual form fail, or nothing."""
+    if tolerant.surprise_rate > _MAX_SURPRISE_RATE:
+        return f"{tolerant.surprise_rate:.0%} of the positions are far from where any laws would put them"
+    if (
+        tolerant.error_scale > _MAX_ERROR_SCALE
+        or evidence.score(tolerant.laws, LOOSE).log_likelihood > tolerant.log_likelihood + 10
+    ):
+        return "the pucks speed up and turn in ways that no force in the theory space explains"
+    return ""
+
+
+def strain(free: FreeFit) -> np.ndarray:
+    """(theories, 15): by how many standard deviations each theory is not even near the free fit."""
+    mean, covariance = free.gaussian()
+    theories = point_of(laws_of(all_theories()), free.powers)
+    beyond = np.abs(mean - theories) - _NEAR_AMOUNT - _NEAR_SHARE * np.abs(theories)
+    return beyond.clip(0) / np.sqrt(np.diag(covariance))
+
+
+def why_not_any_theory(strains: np.ndarray) -> str:
+    """Which real-valued laws are clearly far from those of the nearest theory, or nothing."""
+    nearest = strains[np.square(strains).sum(axis=1).argmin()]
+    far = ", ".join("{} ({})".format(*QUANTITIES[law]) for law in np.flatnonzero(nearest > _CLEARLY))
+    return f"none comes near the measured {far}; --continuous estimates the values" if far else ""

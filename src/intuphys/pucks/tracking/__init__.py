@@ -1,0 +1,1 @@
+"""From the pixels of a video to tracks and patches."""
