@@ -56,7 +56,13 @@ networks:
       revision: 393d84cc85c467d8fbc0dc81a65c04e87a32572c
       sha256: 9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb
 
-derender: {}
+derender:
+  steps: 300
+  batch_size: 8
+  learning_rate: 0.005
+  threads: 1
+  held_out_heights: [[2, 3], [2, 4]]
+  rollouts: 2
 
 tower_analysis:
   resamples: 2000

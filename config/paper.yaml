@@ -7,6 +7,12 @@ scenes:
   test: 30000
   tall: 3000
 
+derender:
+  steps: 100000
+  batch_size: 64
+  threads: 16
+  rollouts: 32
+
 pucks:
   sba:
     paths: 600000

@@ -2,10 +2,14 @@
 preset: standard
 
 scenes:
-  train: 30000
+  train: 12000
   validation: 1200
   test: 3000
   tall: 600
+
+derender:
+  steps: 18000
+  rollouts: 16
 
 pucks:
   sba:

@@ -25,6 +25,11 @@ networks:
   baseline_towers: 24
   occlusion_maps: 1
 
+derender:
+  steps: 3
+  held_out_heights: []
+  rollouts: 1
+
 tower_analysis:
   resamples: 200
   draws: 500
