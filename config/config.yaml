@@ -66,7 +66,7 @@ derender:
 
 tower_analysis:
   resamples: 2000
-  draws: 1000
+  draws: 500
   photo_sets: {}
   responses: {}
 

@@ -13,6 +13,10 @@ derender:
   threads: 16
   rollouts: 32
 
+tower_analysis:
+  resamples: 10000
+  draws: 2000
+
 pucks:
   sba:
     paths: 600000

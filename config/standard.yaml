@@ -11,6 +11,10 @@ derender:
   steps: 18000
   rollouts: 16
 
+tower_analysis:
+  resamples: 10000
+  draws: 2000
+
 pucks:
   sba:
     paths: 600000

@@ -32,7 +32,7 @@ derender:
 
 tower_analysis:
   resamples: 200
-  draws: 500
+  draws: 400
 
 pucks:
   ideal_steps: 40
