@@ -56,7 +56,7 @@ def export(
             help="First frames as PNG; HDF5 with RGB, masks, depth, flow, poses and contact events; or MP4.",
         ),
     ] = "images",
-    size: Annotated[int, typer.Option(min=16, max=2048, help="Width and height in pixels.")] = 224,
+    size: Annotated[int, typer.Option(min=16, max=1024, help="Width and height in pixels.")] = 224,
     limit: Annotated[int | None, typer.Option(min=1, help="Export only the first so many towers.")] = None,
     jobs: Jobs = None,
 ) -> None:

@@ -19,8 +19,8 @@ CHANNELS = ("rgb", "segmentation", "depth", "flow", "poses", "velocities", "cont
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-def observation_space(channels: Sequence[str], size: int) -> spaces.Dict:
-    known = {
+def observation_space(channels: Sequence[str], size: int) -> spaces.Space:
+    known: dict[str, spaces.Space] = {
         "rgb": spaces.Box(0, 255, (size, size, 3), np.uint8),
         "segmentation": spaces.Box(0, MOST_BLOCKS, (size, size), np.uint8),
         "depth": spaces.Box(0, _LARGEST, (size, size)),

@@ -17,7 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def map_changes(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def _map_changes(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, but where the same object comes twice in a row, so does its result."""
     previous = None
     for item in items:
@@ -38,14 +38,14 @@ class Recording:
             )
         self.poses = np.array(frames)
         self.stage = Stage.of(scene, size)
-        self._boxes = list(map_changes(lambda poses: posed_boxes(scene.half_sizes, poses), frames))
+        self._boxes = list(_map_changes(lambda poses: posed_boxes(scene.half_sizes, poses), frames))
 
     def images(self) -> Iterator[np.ndarray]:
-        return map_changes(self.stage.image, self._boxes)
+        return _map_changes(self.stage.image, self._boxes)
 
     def geometry(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each frame's mask (0 for the background, blocks from 1 upwards) and depth."""
-        return map_changes(self._mask_and_depth, self._boxes)
+        return _map_changes(self._mask_and_depth, self._boxes)
 
     def flows(self) -> Iterator[np.ndarray]:
         """Yield the flow from each frame to the next."""

@@ -1,0 +1,67 @@
+"""Whole recordings, and steps of the environment, beside a plain PyBullet loop. One core, 224 px.
+
+The baseline keeps RGB, depth, masks and poses in memory. It computes no flow and writes no file.
+"""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from plain_pybullet import PlainWorld
+from timing import print_ratio, seconds_per_call
+
+from intuphys.towers.export.folder import export_towers
+from intuphys.towers.world.actions import wait
+from intuphys.towers.world.contacts import ContactSimulator
+from intuphys.towers.world.environment import TowerEnv
+from intuphys.towers.world.recording import Recording
+from intuphys.towers.world.scene_table import write_scenes
+from intuphys.towers.world.simulation import DURATION, FRAMES_PER_SECOND
+from intuphys.towers.world.splits import TowerSet
+
+SCENES = list(TowerSet("test", 0).scenes(6))  # two of each height, one of which falls
+N_STEPS = DURATION * FRAMES_PER_SECOND
+BASELINE = "PyBullet at 240 Hz, getCameraImage with shadows"
+
+
+def record_plainly(world: PlainWorld) -> None:
+    for scene in SCENES:
+        world.load(scene)
+        frames = [world.look()]
+        frames += [(world.step(1 / FRAMES_PER_SECOND), world.look()) for _ in range(N_STEPS)]
+
+
+def record(simulator: ContactSimulator) -> None:
+    for scene in SCENES:
+        recording = Recording(scene, simulator, 224)
+        for channel in (recording.images(), recording.geometry(), recording.flows(), simulator.take_events()):
+            list(channel)
+
+
+def export(table: Path) -> None:
+    with TemporaryDirectory() as out:
+        export_towers(table, Path(out), "recordings")
+
+
+def play(env: TowerEnv) -> None:
+    for scene in SCENES:
+        env.reset(options={"scene": scene})
+        for _ in range(N_STEPS):
+            env.step(wait())
+
+
+def main() -> None:
+    world = PlainWorld()
+    baseline = seconds_per_call(lambda: record_plainly(world), repeats=1) / len(SCENES)
+    with ContactSimulator() as simulator, TowerEnv() as env, TemporaryDirectory() as folder:
+        table = Path(folder) / "towers.parquet"
+        write_scenes(SCENES, table)
+        for task, action in {
+            "A recording with flow and contact events, in memory": lambda: record(simulator),
+            "The same, exported as a compressed file": lambda: export(table),
+            f"A live episode of {DURATION} s with every channel": lambda: play(env),
+        }.items():
+            print_ratio(task, seconds_per_call(action) / len(SCENES), baseline, BASELINE)
+
+
+if __name__ == "__main__":
+    main()
