@@ -21,7 +21,7 @@ class Procedure:
         self.design = design
         self.store = store
         self._seed = seed
-        self._answers = {**design.answers, "comments": Comments}
+        self._answers: dict[str, type[Answer]] = {**design.answers, "comments": Comments}
 
     def enrol(self, name: str, consented: bool) -> bool:
         """Draw and store a newcomer's plan. False if the name is taken."""

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from intuphys.errors import InputError
-from intuphys.pucks.drawing import FPS, draw_frames
+from intuphys.pucks.drawing import write_scene_video
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import ANSWERS, ITEMS
 from intuphys.sources.download import download
@@ -18,7 +18,6 @@ from intuphys.sources.puck_answers import LATIN_SQUARE
 from intuphys.sources.puck_stimuli import read_stimuli
 from intuphys.study.comprehension import Comprehension, comprehension_questions
 from intuphys.study.design import Answer, Step
-from intuphys.video import write_video
 
 CANT_TELL = "cant_tell"
 QUESTIONS = {name: dict.fromkeys(items, (*ANSWERS[name], CANT_TELL)) for name, items in ITEMS.items()}
@@ -77,9 +76,7 @@ class PuckDesign:
         return {"n_videos": self._n_videos}
 
     def media(self, name: str) -> bytes:
-        scene = self._scenes[name]
-        frames = draw_frames(scene.states[1:, :, :2], scene.colors, scene.patches, scene.patch_colors)
         with TemporaryDirectory() as folder:
             video = Path(folder) / "video.mp4"
-            write_video(frames, video, FPS)
+            write_scene_video(self._scenes[name], video)
             return video.read_bytes()

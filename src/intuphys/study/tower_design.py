@@ -67,9 +67,9 @@ class TowerDesign:
         self._counts = {"practice": n_practice, "test": n_test}
         self.answers: dict[str, type[Answer]] = {"tower": Judgement}
         self.settings: dict[str, Any] = {
-            "--stimuli": towers.description,
             "--practice": n_practice,
             "--trials": n_test,
+            "--stimuli": towers.description,
         }
 
     def plan(self, group: int, rng: np.random.Generator) -> list[Step]:

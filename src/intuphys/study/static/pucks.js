@@ -37,8 +37,8 @@ const instructions = (nVideos) =>
       properties.
     </p>
     <p>
-      You can watch each video again while you answer. If a question is about a colour that does not appear, answer
-      “can't tell”.
+      You can watch each video again while you answer. If a question is about a colour or a pair that does not
+      appear, answer “can't tell”.
     </p>`;
 
 function ratingRow(name, item, answers) {
@@ -46,7 +46,7 @@ function ratingRow(name, item, answers) {
   const colors = shape ? item.split("-") : [];
   const labels = Object.fromEntries(answers.map((answer) => [answer, LABELS[answer] ?? answer]));
   const label = colors.join(" and ") || "all pucks";
-  return html`<div class="rating" role="radiogroup" aria-label="${SECTIONS[name].title} ${label}">
+  return html`<div class="rating ${name}" role="radiogroup" aria-label="${SECTIONS[name].title} ${label}">
     <span>${colors.map((color) => swatch(shape, color))} ${label}</span>
     <div>${options(`${name}/${item}`, labels)}</div>
   </div>`;
