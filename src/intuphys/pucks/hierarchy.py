@@ -15,6 +15,7 @@ import pytensor
 import pytensor.tensor as pt
 from numpy.lib.stride_tricks import sliding_window_view
 from pytensor.graph.op import Op
+from scipy.stats import chi2
 
 from intuphys.errors import InputError, RunError
 from intuphys.pucks import scenarios
@@ -26,6 +27,9 @@ from intuphys.pucks.theory import FACTOR_SIZES, RANKINGS, from_factors, marginal
 
 # Chains that differ by this much on an answer's probability are stuck in different modes.
 MAX_CHAIN_GAP = 0.9
+MAX_RESTARTS = 60
+IMPLAUSIBLE = 1e-9
+_FACTORS = ("mass_ranking", "friction_ranking", "pairwise_forces", "global_force")
 _SCENARIO = ("colors", "patches", "patch_colors", "starts")
 
 
@@ -119,18 +123,49 @@ def draw_worlds(model: pm.Model, count: int, seed: int) -> list[tuple[np.ndarray
     return worlds
 
 
-@cache
-def _conditioned(shape: tuple[int, ...], n_patches: int, noise: float) -> tuple[dict[str, Any], Any]:
-    """The model's data and its Gibbs step, compiled once for all scenes of one shape."""
-    n_scenes, n_clips, n_steps, n_pucks, _ = shape
-    model = puck_model(n_scenes, n_steps, noise, n_clips=n_clips, n_pucks=n_pucks, n_patches=n_patches)
-    # The scenario does not depend on the theory, so setting it is the same as observing it.
-    blanks = {name: np.zeros(model[name].type.shape, model[name].dtype) for name in _SCENARIO}
-    observed = pytensor.shared(np.zeros(shape), shape=shape)
-    model = pm.do(pm.observe(model, {"observed": observed}), blanks, prune_vars=True)
-    data = {name: model[name] for name in _SCENARIO} | {"observed": model.rvs_to_values[model["observed"]]}
-    model.check_bounds = False
-    return data, pm.CategoricalGibbsMetropolis(model.free_RVs, model=model)
+class _Sampler:
+    """PyMC's Gibbs step on the model given its data. `pm.sample` would compile anew for each scene."""
+
+    def __init__(self, shape: tuple[int, ...], n_patches: int, noise: float) -> None:
+        n_scenes, n_clips, n_steps, n_pucks, _ = shape
+        model = puck_model(n_scenes, n_steps, noise, n_clips=n_clips, n_pucks=n_pucks, n_patches=n_patches)
+        # The scenario does not depend on the theory, so setting it is the same as observing it.
+        blanks = {name: np.zeros(model[name].type.shape, model[name].dtype) for name in _SCENARIO}
+        observed = pytensor.shared(np.zeros(shape), shape=shape)
+        model = pm.do(pm.observe(model, {"observed": observed}), blanks, prune_vars=True)
+        model.check_bounds = False
+        self.data = {name: model[name] for name in _SCENARIO}
+        self.data["observed"] = model.rvs_to_values[model["observed"]]
+        self._gibbs: Any = pm.CategoricalGibbsMetropolis(model.free_RVs, model=model)
+        self._log_likelihood = model.compile_logp(model["observed"])
+        size = np.prod(shape)
+        self._least_plausible = -(chi2.isf(IMPLAUSIBLE, size) + size * np.log(2 * np.pi * noise**2)) / 2
+
+    def chain(self, rng: np.random.Generator, tune: int, draws: int) -> np.ndarray | None:
+        """Theories drawn from the posterior, or None if no theory was found that explains the data.
+
+        A wrong theory that happens to get the bounces right can be a local mode. Its errors are far
+        beyond the noise, so tuning begins again from another random theory.
+        """
+        self._gibbs.rng = rng
+        self._gibbs.dimcats.sort()  # The last chain left them shuffled.
+        for _ in range(MAX_RESTARTS):
+            start = rng.integers(FACTOR_SIZES)
+            point = dict(zip(_FACTORS, [start[0, ...], start[1, ...], start[2:8], start[8:]], strict=True))
+            for _ in range(tune):
+                point, _ = self._gibbs.step(point)
+            if self._log_likelihood(point) >= self._least_plausible:
+                break
+        else:
+            return None
+        factors = []
+        for _ in range(draws):
+            point, _ = self._gibbs.step(point)
+            factors.append(np.hstack([point[name] for name in _FACTORS]))
+        return from_factors(np.array(factors))
+
+
+_sampler_for = cache(_Sampler)
 
 
 def infer(
@@ -153,31 +188,19 @@ def infer(
     states = np.array([scene.states for scene in scenes])
     n_steps = min(clip_steps or states.shape[1], states.shape[1] - 1)
     clips = np.moveaxis(sliding_window_view(states, n_steps + 1, axis=1)[:, ::n_steps], -1, 2)
-    data, gibbs = _conditioned(clips[:, :, 1:].shape, len(scenes[0].patches), noise)
+    sampler = _sampler_for(clips[:, :, 1:].shape, len(scenes[0].patches), noise)
     for name in ("colors", "patches", "patch_colors"):
-        data[name].set_value(np.array([getattr(scene, name) for scene in scenes]))
-    data["starts"].set_value(clips[:, :, 0].copy())
-    data["observed"].set_value(clips[:, :, 1:].copy())
+        sampler.data[name].set_value(np.array([getattr(scene, name) for scene in scenes]))
+    sampler.data["starts"].set_value(clips[:, :, 0].copy())
+    sampler.data["observed"].set_value(clips[:, :, 1:].copy())
 
-    rngs = np.random.default_rng(seed).spawn(chains)
-    by_chain = np.array(
-        [marginals(np.ones(draws), _run_chain(gibbs, rng, tune + draws)[tune:]) for rng in rngs]
-    )
+    names, by_chain = ", ".join(scene.id for scene in scenes), []
+    for rng in np.random.default_rng(seed).spawn(chains):
+        if (theories := sampler.chain(rng, tune, draws)) is None:
+            raise RunError(
+                f"No theory was found that explains {names} within noise {noise}. Try shorter clips."
+            )
+        by_chain.append(marginals(np.ones(draws), theories))
     if np.ptp(by_chain, axis=0).max() > MAX_CHAIN_GAP:
-        names = ", ".join(scene.id for scene in scenes)
         raise RunError(f"The chains for {names} disagree. Use shorter clips, or more draws.")
-    return by_chain.mean(axis=0)
-
-
-def _run_chain(gibbs: Any, rng: np.random.Generator, length: int) -> np.ndarray:
-    """Theories visited from a random one. `pm.sample` would compile the model anew for each scene."""
-    names = ("mass_ranking", "friction_ranking", "pairwise_forces", "global_force")
-    start = rng.integers(FACTOR_SIZES)
-    point = dict(zip(names, [start[0, ...], start[1, ...], start[2:8], start[8:]], strict=True))
-    gibbs.rng = rng
-    gibbs.dimcats.sort()  # The last chain left them shuffled.
-    factors = []
-    for _ in range(length):
-        point, _ = gibbs.step(point)
-        factors.append(np.hstack([point[name] for name in names]))
-    return from_factors(np.array(factors))
+    return np.mean(by_chain, axis=0)

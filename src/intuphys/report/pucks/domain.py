@@ -10,7 +10,7 @@ from intuphys.pucks.laws import FRAMES_PER_SECOND
 from intuphys.pucks.scene import Scene, read_scenes
 from intuphys.report.style import BLACK, new_figure, save_figure
 
-EXAMPLE = "world5_1"
+EXAMPLE = "world3_1"
 FRAMES = (30, 70, 110)
 TRAIL = 40
 

@@ -52,6 +52,8 @@ def draw(
 
     evidence = rows_of(read_table(ideal, "puck_marginals"))["log_probability"]
     errors.bar_label(errors.bar(FORCES, evidence, color=ANSWER_COLORS), fmt="{:.2g}")
+    errors.use_sticky_edges = False
+    errors.margins(y=0.1)
     errors.set(title="(b) Ideal observer", ylabel="Log posterior, summed over the other laws")
 
     statistic = next(iter(STATISTICS["pairwise"]))
