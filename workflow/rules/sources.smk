@@ -1,4 +1,4 @@
-"""Outside data, and users' own photos."""
+# Outside data, and users' own photos.
 
 import os
 from pathlib import Path

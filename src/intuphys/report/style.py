@@ -44,12 +44,16 @@ STYLE: dict[Any, Any] = {
 }
 
 
+def blank_figure(height: float, width: float = WIDTH, layout: Any = "constrained") -> Figure:
+    mpl.rcParams.update(STYLE)
+    return Figure(figsize=(width, height), layout=layout)
+
+
 def new_figure(
     rows: int = 1, columns: int = 1, height: float = 3.2, width: float = WIDTH, **subplots: Any
 ) -> tuple[Figure, Any]:
     """Return a styled figure and its (rows, columns) array of axes. Sizes are in inches."""
-    mpl.rcParams.update(STYLE)
-    figure = Figure(figsize=(width, height), layout="constrained")
+    figure = blank_figure(height, width)
     return figure, figure.subplots(rows, columns, squeeze=False, **subplots)
 
 

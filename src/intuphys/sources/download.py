@@ -21,7 +21,7 @@ RETRIES = 2
 def pinned_files(dataset: str) -> dict[str, str]:
     """Map each `<owner>/<repo>/<commit>/<path>` of a data set to its SHA-256."""
     lines = (REGISTRY / f"{dataset}.txt").read_text(encoding="utf-8").splitlines()
-    return {path: checksum for path, checksum in map(str.split, lines)}
+    return dict(map(str.split, lines))
 
 
 def download(dataset: str, folder: Path, names: Collection[str] | None = None) -> Path:

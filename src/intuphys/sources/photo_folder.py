@@ -55,7 +55,7 @@ def read_labels(path: Path, pictures: list[Path] | None = None) -> pd.DataFrame:
             "id": ids,
             "video": sheet.text("video") if "video" in sheet else None,
             "n_blocks": sheet.integers("n_blocks", 1, 99) if "n_blocks" in sheet else float("nan"),
-            "fell": sheet.choices("fell", OUTCOMES),
+            "fell": sheet.choices("fell", OUTCOMES).astype(bool),
         }
     )
 

@@ -1,0 +1,76 @@
+"""`intuphys towers score`."""
+
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+app = typer.Typer()
+
+TITLES = {
+    "real": "real: all photos, including the dev photos",
+    "real_test": "real_test: the test photos",
+    "real_dev": "real_dev: the dev photos",
+}
+
+
+@app.command()
+def score(
+    predictions: Annotated[
+        Path, typer.Argument(help="A CSV file with the columns image (or id) and p_fall.")
+    ],
+    labels: Annotated[
+        Path | None,
+        typer.Option(help="The labels.csv of your own pictures. [default: the built-in test sets]"),
+    ] = None,
+    results: Annotated[
+        Path | None,
+        typer.Option(help="The run to compare with. [default: results/paper, standard or quick, if there]"),
+    ] = None,
+    output: Annotated[
+        Literal["csv", "json"] | None, typer.Option("--format", help="Print data instead of a table.")
+    ] = None,
+) -> None:
+    """Put your predictions beside ours, the paper's and people's, with 95% intervals."""
+    from intuphys.spreadsheets import write_sheet
+    from intuphys.towers.scoring.scoreboard import scoreboard
+
+    board = scoreboard(predictions, labels, results).round(6)
+    if output == "json":
+        print(board.to_json(orient="records", indent=2))
+    elif output == "csv":
+        write_sheet(sys.stdout, list(board), board.to_numpy(object, na_value=None))
+    else:
+        _print_tables(board)
+
+
+def _print_tables(board: "pd.DataFrame") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    def interval(low: float, high: float) -> str:
+        return "" if math.isnan(low) else f"{100 * low:.1f}-{100 * high:.1f}"
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    for dataset, rows in board.groupby("dataset", sort=False):
+        numbers = (Column(name, justify="right", no_wrap=True) for name in ("n", "Right", "95%", "By video"))
+        table = Table(
+            Column("Model", overflow="fold"), Column("From", no_wrap=True), *numbers, box=box.SIMPLE_HEAD
+        )
+        for row in rows.itertuples():
+            table.add_row(
+                "".join(filter(str.isprintable, row.label)),
+                row.source,
+                f"{row.n:,}",
+                f"{row.accuracy:.1%}",
+                interval(row.low, row.high),
+                interval(row.video_low, row.video_high),
+                style="bold" if row.source == "yours" else None,
+            )
+        console.print(TITLES.get(dataset, dataset), table)

@@ -1,0 +1,1 @@
+"""Analyses of people's responses, and how models compare with them."""

@@ -1,0 +1,1 @@
+"""The block-tower figures, one module each."""
