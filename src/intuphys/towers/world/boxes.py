@@ -14,10 +14,10 @@ Vector = tuple[float, float, float]
 
 
 class Boxes(NamedTuple):
-    """Boxes in the form that kernels take."""
+    """Boxes in the form that kernels take. Faces that are not at right angles make a skewed box."""
 
     centres: np.ndarray  # (n, 3)
-    rotations: np.ndarray  # (n, 3, 3); a column is one of the box's axes in world coordinates
+    rotations: np.ndarray  # (n, 3, 3); a column is the normal of a pair of faces
     half_sizes: np.ndarray  # (n, 3)
 
 
@@ -50,17 +50,27 @@ def _rotations(poses: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def _cofactor(matrix: np.ndarray, row: int, column: int) -> float:
+    a, b, c, d = (row + 1) % 3, (row + 2) % 3, (column + 1) % 3, (column + 2) % 3
+    return matrix[a, c] * matrix[b, d] - matrix[a, d] * matrix[b, c]
+
+
+@kernel
 def corners(boxes: Boxes) -> np.ndarray:
     """Return the world coordinates (n, 8, 3) of all corners."""
     points = np.empty((len(boxes.centres), 8, 3))
     for box in range(len(points)):
-        for corner in range(8):
-            for row in range(3):
-                total = boxes.centres[box, row]
-                for axis in range(3):
-                    reach = CORNER_SIGNS[corner, axis] * boxes.half_sizes[box, axis]
-                    total += boxes.rotations[box, row, axis] * reach
-                points[box, corner, row] = total
+        normals = boxes.rotations[box]
+        volume = 0.0
+        for row in range(3):
+            volume += normals[row, 0] * _cofactor(normals, row, 0)
+        for row in range(3):
+            points[box, :, row] = boxes.centres[box, row]
+            for axis in range(3):
+                # An edge runs along both of the faces that it joins.
+                reach = boxes.half_sizes[box, axis] * _cofactor(normals, row, axis) / volume
+                for corner in range(8):
+                    points[box, corner, row] += CORNER_SIGNS[corner, axis] * reach
     return points
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class Simulator:
     def close(self) -> None:
         pybullet.disconnect(self.client)
 
-    def __enter__(self) -> "Simulator":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -62,7 +63,6 @@ class Simulator:
         pybullet.setPhysicsEngineParameter(
             fixedTimeStep=1 / STEPS_PER_SECOND,
             deterministicOverlappingPairs=1,  # the same tower always falls the same way
-            numSolverIterations=50,  # with fewer, tall stacks creep
             physicsClientId=self.client,
         )
         # A box, unlike a plane, gets all its contact points in the first step.
@@ -73,6 +73,9 @@ class Simulator:
 
     def add_block(self, half_size: np.ndarray, pose: np.ndarray) -> None:
         self.bodies.append(self._add_box(half_size.tolist(), pose.tolist(), mass=8 * float(half_size.prod())))
+        # With too few iterations a stack creeps until it falls, and a tall one needs many more.
+        iterations = 50 if len(self.bodies) <= 4 else 400
+        pybullet.setPhysicsEngineParameter(numSolverIterations=iterations, physicsClientId=self.client)
 
     def _add_box(self, half_size: list[float], pose: list[float], mass: float) -> int:
         shape = pybullet.createCollisionShape(
