@@ -1,0 +1,1 @@
+"""See the blocks, fit them in 3-D, then simulate them."""

@@ -1,0 +1,95 @@
+"""A tower and its camera as one vector of numbers, with their prior.
+
+The bottom block stands at the origin, and the camera looks at the tower along +y.
+"""
+
+import numpy as np
+
+from intuphys.compiled import kernel
+from intuphys.towers.derender.cells import BLOCK_PIXELS
+from intuphys.towers.world.boxes import Boxes
+from intuphys.towers.world.camera import View, camera_axes
+
+# First the camera. PAN is roughly how far the tower lies from the optical axis, in pixels, and GLOW is how
+# far outlines seem to lie outside the blocks, through bleeding colour or rounded edges.
+PAN_X, PAN_Y, LOG_SCALE, LOG_DISTANCE, ELEVATION, ROLL, GLOW = range(7)
+N_CAMERA = 7
+# Then each block, from the bottom up. Offset and tilt are relative to the block below.
+OFFSET, YAW, LOG_SIZE, TILT, SKEW = slice(0, 2), 2, slice(3, 6), slice(6, 8), slice(8, 11)
+PER_BLOCK = 11
+SKEW_PER_UNEVENNESS = 1.0
+FIXED = 1e-5
+
+
+def blocks_of(layout: np.ndarray) -> np.ndarray:
+    """Return a view (..., blocks, PER_BLOCK) of one or more layouts."""
+    return layout[..., N_CAMERA:].reshape(*layout.shape[:-1], -1, PER_BLOCK)
+
+
+def prior(n_blocks: int, unevenness: float, tilts: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the means and standard deviations, given those of blocks' log sizes and of joints' tilts."""
+    mean, spread = np.zeros((2, N_CAMERA + n_blocks * PER_BLOCK))
+    mean[:N_CAMERA] = 0, 0, np.log(BLOCK_PIXELS), np.log(12), 0.28, 0, 0
+    spread[:N_CAMERA] = 1e4, 1e4, 1, 0.4, 0.3, 0.04, 0.05 + 12 * unevenness
+    blocks = blocks_of(spread)
+    blocks[:, OFFSET], blocks[:, YAW], blocks[:, LOG_SIZE] = 0.33, 10, unevenness
+    blocks[:, SKEW] = SKEW_PER_UNEVENNESS * unevenness + FIXED
+    blocks[1:, TILT] = np.reshape(tilts, (-1, 1))
+    blocks[0, OFFSET] = blocks[0, TILT] = FIXED
+    return mean, spread
+
+
+def upright_stack(layouts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the centres, yaws and half sizes of one or more layouts, as they were before any tilt."""
+    blocks = blocks_of(layouts)
+    half_sizes = 0.5 * np.exp(blocks[..., LOG_SIZE])
+    heights = 2 * half_sizes[..., 2:].cumsum(axis=-2) - half_sizes[..., 2:]
+    centres = np.concatenate([blocks[..., OFFSET].cumsum(axis=-2), heights], axis=-1)
+    return centres, blocks[..., YAW], half_sizes
+
+
+@kernel
+def view_of(layout: np.ndarray, frame: View) -> View:
+    """Return the layout's camera, with the size and the optical centre of `frame`."""
+    middle = (len(layout) - N_CAMERA) / PER_BLOCK / 2
+    distance, elevation = np.exp(layout[LOG_DISTANCE]), layout[ELEVATION]
+    focal = np.exp(layout[LOG_SCALE]) * distance
+    eye = np.array([0.0, -distance * np.cos(elevation), middle + distance * np.sin(elevation)])
+    heading, pitch = np.arctan(layout[PAN_X] / focal), elevation - np.arctan(layout[PAN_Y] / focal)
+    axes = camera_axes(heading, pitch, layout[ROLL])
+    return View(axes, eye, focal, frame.centre_x, frame.centre_y, frame.width, frame.height)
+
+
+@kernel
+def boxes_of(layout: np.ndarray) -> Boxes:
+    """Return the layout's blocks. A joint's tilt turns all above it about a point under their weight."""
+    blocks = layout[N_CAMERA:].reshape(-1, PER_BLOCK)
+    count = len(blocks)
+    centres, rotations, half_sizes = np.empty((count, 3)), np.zeros((count, 3, 3)), np.empty((count, 3))
+    x = y = top = 0.0
+    for block in range(count):
+        for axis in range(3):
+            half_sizes[block, axis] = 0.5 * np.exp(blocks[block, 3 + axis])
+        x, y, top = x + blocks[block, 0], y + blocks[block, 1], top + 2 * half_sizes[block, 2]
+        centres[block, 0], centres[block, 1], centres[block, 2] = x, y, top - half_sizes[block, 2]
+        cos, sin = np.cos(blocks[block, YAW]), np.sin(blocks[block, YAW])
+        rotations[block, 0, 0], rotations[block, 0, 1], rotations[block, 2, 2] = cos, -sin, 1.0
+        rotations[block, 1, 0], rotations[block, 1, 1] = sin, cos
+        # Skew leans the sides and shears the footprint; top and bottom stay level.
+        rotations[block, 2, 0], rotations[block, 2, 1] = blocks[block, 8], blocks[block, 9]
+        rotations[block, 0, 1] += cos * blocks[block, 10]
+        rotations[block, 1, 1] += sin * blocks[block, 10]
+    for joint in range(count - 1, 0, -1):
+        joint_height = centres[joint - 1, 2] + half_sizes[joint - 1, 2]
+        for axis in range(2):  # a positive tilt leans the top towards +x or +y
+            cos, sin = np.cos(blocks[joint, 6 + axis]), np.sin(blocks[joint, 6 + axis])
+            pivot = centres[joint:, axis].mean()
+            for block in range(joint, count):
+                along, up = centres[block, axis] - pivot, centres[block, 2] - joint_height
+                centres[block, axis] = pivot + cos * along + sin * up
+                centres[block, 2] = joint_height + cos * up - sin * along
+                for column in range(3):
+                    along, up = rotations[block, axis, column], rotations[block, 2, column]
+                    rotations[block, axis, column] = cos * along + sin * up
+                    rotations[block, 2, column] = cos * up - sin * along
+    return Boxes(centres, rotations, half_sizes)

@@ -1,0 +1,127 @@
+"""Find a tower in a picture of any size, and look at it closely at the scale that the network likes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from PIL import Image
+
+from intuphys.towers.derender.cells import BLOCK_PIXELS, MIRROR_SIGNS, Cube, decode_cells
+from intuphys.towers.derender.network import Network
+from intuphys.towers.derender.trunk import COARSEST_STRIDE
+
+# Longer sides at which to search, likeliest first. The network finds cubes 23 to 50 px wide.
+SEARCH_SIDES = (224, 400, 128, 720, 1280)
+MOST_BLOCKS = 8
+MOST_ZOOMS = 3
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A rectangle of the picture, enlarged by `scale`. Its corner is in the picture's pixels."""
+
+    left: float
+    top: float
+    scale: float
+    width: int
+    height: int
+
+    def cut(self, picture: Image.Image) -> np.ndarray:
+        """Return the crop's pixels, repeating the picture's edge where it runs out."""
+        corner = np.array([self.left, self.top])
+        size = np.array([self.width, self.height])
+        first = np.ceil(np.maximum(-corner * self.scale, 0) - 1e-6).astype(int)
+        last = np.floor(np.minimum((picture.size - corner) * self.scale, size) + 1e-6).astype(int)
+        box = np.clip(corner + np.array([first, last]) / self.scale, 0, picture.size)
+        inside = picture.resize(tuple(last - first), Image.Resampling.LANCZOS, tuple(box.ravel()))
+        (left, top), (right, bottom) = first, size - last
+        return np.pad(np.asarray(inside), ((top, bottom), (left, right), (0, 0)), mode="edge")
+
+    def around(self, cubes: list[Cube]) -> "Crop":
+        """Return a crop centred on cubes seen in this one, with room for one more above and below."""
+        centres = np.array([(cube.x, cube.y) for cube in cubes]) / self.scale + (self.left, self.top)
+        scale = self.scale * BLOCK_PIXELS / np.mean([cube.width for cube in cubes])
+        size = _whole_cells(np.ptp(centres, axis=0) * scale + BLOCK_PIXELS * np.array([2.6, 3.0]))
+        left, top = (centres.min(axis=0) + centres.max(axis=0) - size / scale) / 2
+        return Crop(left, top, scale, *size.tolist())
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """A close look at a possible tower, in the crop's pixels."""
+
+    crop: Crop
+    cubes: list[Cube]  # from the bottom up
+    edge_maps: np.ndarray  # (height, width, kinds) probabilities
+
+
+def glimpses(network: Network, picture: Image.Image) -> Iterator[Glimpse]:
+    """Yield a close look at the best stack at each search scale, for as long as the caller asks."""
+    for side in SEARCH_SIDES:
+        scale = side / max(picture.size)
+        if (scale > 4 and side > SEARCH_SIDES[0]) or min(picture.size) * scale < COARSEST_STRIDE:
+            continue  # its cubes would be under 6 px wide, or none fits
+        size = _whole_cells(np.multiply(picture.size, scale))
+        left, top = (picture.size - size / scale) / 2
+        whole = Crop(left, top, scale, *size.tolist())
+        with torch.inference_mode():
+            cells = network.cells(torch.from_numpy(whole.cut(picture))[None])[0].numpy()
+        if glimpse := _zoom_in(network, picture, whole, best_stack(decode_cells(cells))):
+            yield glimpse
+
+
+def _zoom_in(network: Network, picture: Image.Image, crop: Crop, stack: list[Cube]) -> Glimpse | None:
+    """Look closer until the count of cubes and their width hold still."""
+    for _ in range(MOST_ZOOMS):
+        if not stack:
+            return None
+        crop, count = crop.around(stack), len(stack)
+        cells, edge_maps = _look_both_ways(network, crop.cut(picture))
+        stack = best_stack([cube for cube in decode_cells(cells) if _is_inside(cube, crop, picture)])
+        if len(stack) == count and abs(np.mean([cube.width for cube in stack]) / BLOCK_PIXELS - 1) < 0.12:
+            break
+    return Glimpse(crop, stack, edge_maps) if 2 <= len(stack) <= MOST_BLOCKS else None
+
+
+def _is_inside(cube: Cube, crop: Crop, picture: Image.Image) -> bool:
+    x, y = crop.left + cube.x / crop.scale, crop.top + cube.y / crop.scale
+    return 0 < x < picture.width and 0 < y < picture.height
+
+
+def _look_both_ways(network: Network, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Average the network over a picture and its mirror image, so that both get the same answer."""
+    with torch.inference_mode():
+        cells, edges = network(torch.from_numpy(np.stack([pixels, pixels[:, ::-1]])))
+        cells, edges = cells.numpy(), edges.sigmoid().numpy()
+    return (cells[0] + cells[1, :, ::-1] * MIRROR_SIGNS) / 2, (edges[0] + edges[1, :, ::-1]) / 2
+
+
+def _whole_cells(size: np.ndarray) -> np.ndarray:
+    return COARSEST_STRIDE * np.ceil(size / COARSEST_STRIDE - 1e-6).astype(int)
+
+
+def best_stack(cubes: list[Cube]) -> list[Cube]:
+    """Return the likeliest chain of cubes that rest on each other, from the bottom up."""
+
+    def worth(cube: Cube, stacked: bool) -> float:
+        return 2.5 * cube.confidence + np.log(max(cube.stacked if stacked else 1 - cube.stacked, 0.02))
+
+    chains: list[tuple[float, list[Cube]]] = []
+    for cube in sorted(cubes, key=lambda cube: -cube.y):
+        options = [(worth(cube, False), [cube])] + [
+            (score + worth(cube, True), [*chain, cube])
+            for score, chain in chains
+            if _rests_on(cube, chain[-1])
+        ]
+        chains.append(max(options, key=lambda option: option[0]))
+    return max(chains, key=lambda option: option[0])[1] if chains else []
+
+
+def _rests_on(upper: Cube, lower: Cube) -> bool:
+    width = (upper.width + lower.width) / 2
+    return (
+        0.3 < (lower.y - upper.y) / width < 1.45
+        and abs(upper.x - lower.x) < 1.15 * width
+        and abs(upper.width - lower.width) < 0.35 * width
+    )
