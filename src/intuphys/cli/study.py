@@ -1,8 +1,9 @@
 """`intuphys study`: the papers' experiments in a browser."""
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import typer
 
@@ -77,6 +78,8 @@ def export(
     """Print a study's responses as CSV."""
     from intuphys.study.export import export_participants, export_trials
 
+    # Participants type in any script, whatever the terminal's locale.
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", newline="")
     if table == "trials":
         export_trials(responses, sys.stdout, DOWNLOADS)
     else:
