@@ -91,4 +91,16 @@ pucks:
   resamples: 2000
   responses: {}
 
-puck_inference: {}
+puck_inference:
+  tracks:
+    every: 1
+    noises: [3, 6, 12]
+    seconds: [0.125, 0.25, 0.5, 1, 2]
+  videos:
+    every: 1
+    degrade_every: 5
+  random_worlds: 200
+  continuous:
+    reported: false
+    worlds: 100
+    draws: 500

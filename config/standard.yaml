@@ -24,3 +24,11 @@ pucks:
     scenes: 20
     draws: 4000
   resamples: 10000
+
+puck_inference:
+  videos:
+    degrade_every: 1
+  random_worlds: 1000
+  continuous:
+    reported: true
+    worlds: 300

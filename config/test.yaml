@@ -46,3 +46,14 @@ pucks:
     draws: 100
   ordinal_draws: 400
   resamples: 200
+
+puck_inference:
+  tracks:
+    every: 20
+    noises: [4]
+    seconds: [0.5]
+  videos:
+    every: 30
+  random_worlds: 5
+  continuous:
+    worlds: 3
