@@ -64,12 +64,17 @@ class Sheet:
     ) -> NDArray[np.float64]:
         """A column of finite numbers from `low` to `high`; with `blanks`, NaN for empty cells."""
         values = np.full(len(self), np.nan)
+        marks = self._decimal_marks | {
+            cell[-4]
+            for cell in self.columns[column]
+            if _COULD_BE_THOUSANDS.fullmatch(cell) and not low <= int(cell[:-4] + cell[-3:]) <= high
+        }
         for row, cell in enumerate(self.columns[column]):
             if cell.casefold() in _BLANKS:
                 if not blanks:
                     raise self.error(row, f"{column} needs a number")
                 continue
-            value = self._number(row, column, cell, low, high)
+            value = self._number(row, column, cell, marks)
             if not (math.isfinite(value) and low <= value <= high):
                 raise self.error(row, f"{column} is {cell}, outside {low:g} to {high:g}")
             values[row] = value
@@ -93,19 +98,18 @@ class Sheet:
             if (match := _WITH_ONE_MARK.fullmatch(cell)) and not _COULD_BE_THOUSANDS.fullmatch(cell)
         }
 
-    def _number(self, row: int, column: str, cell: str, low: float, high: float) -> float:
+    def _number(self, row: int, column: str, cell: str, marks: set[str]) -> float:
         digits = cell.replace("\N{MINUS SIGN}", "-")
         decimal = digits.replace(",", ".")
         if not _PLAIN_NUMBER.fullmatch(decimal):
             raise self.error(row, f"{column} is {cell!r}, which is not a plain number")
-        if _COULD_BE_THOUSANDS.fullmatch(digits) and low <= float(decimal.replace(".", "")) <= high:
-            usual = {",", "."} if self.separator == ";" else {"."}
-            if digits[-4] not in (self._decimal_marks or usual):
-                raise self.error(
-                    row,
-                    f"{column} is {cell}, which could be {decimal} or {decimal.replace('.', '')}; "
-                    "save the file with one decimal mark and no thousands separators",
-                )
+        usual = {",", "."} if self.separator == ";" else {"."}
+        if _COULD_BE_THOUSANDS.fullmatch(digits) and digits[-4] not in (marks or usual):
+            raise self.error(
+                row,
+                f"{column} is {cell}, which could be {decimal} or {decimal.replace('.', '')}; "
+                "save the file with one decimal mark and no thousands separators",
+            )
         return float(decimal)
 
 

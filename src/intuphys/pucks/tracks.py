@@ -6,7 +6,7 @@ import numpy as np
 
 from intuphys.pucks.laws import RADIUS
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import RANKINGS
+from intuphys.pucks.theory import RANKINGS, present_questions
 
 MAX_PUCKS = 8
 MAX_PATCHES = 16
@@ -56,6 +56,12 @@ class Tracks:
     @property
     def seen(self) -> np.ndarray:
         return ~np.isnan(self.positions[..., 0])
+
+
+def observable_questions(tracks: Tracks, floor: Floor) -> np.ndarray:
+    """Which of the 13 questions concern a colour or pair that is there, or a patch that a puck touches."""
+    touched = np.unique(floor.colors_under(tracks.positions[tracks.seen]))
+    return present_questions(tracks.colors, touched[touched >= 0])
 
 
 def tracks_of(scene: Scene, noise: float = 0.0, rng: np.random.Generator | None = None) -> Tracks:

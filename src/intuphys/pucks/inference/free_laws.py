@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from intuphys.pucks.inference.likelihood import LOOSE, TOLERANT, UNITS, Evidence, Leeway, Score
-from intuphys.pucks.laws import DEFAULT_STIFFNESS, ELASTICITY, FORCE_X, FORCE_Y
+from intuphys.pucks.laws import DEFAULT_STIFFNESS, ELASTICITY, FORCE_X, FORCE_Y, N_LAWS
 from intuphys.pucks.theory import COLOR_PAIRS, FRICTION, MASS, PAIRWISE, QUESTIONS
 
 QUANTITIES = (*QUESTIONS[: PAIRWISE.stop], ("global", "x"), ("global", "y"), ("elasticity", "all"))
@@ -35,10 +35,11 @@ def mass_powers(colors: np.ndarray) -> np.ndarray:
 
 
 def laws_at(point: np.ndarray, powers: np.ndarray) -> np.ndarray:
-    """The law vector for 15 coordinates."""
-    laws = point * UNITS * np.exp(powers @ point[MASS])
-    laws[MASS] = np.exp(point[MASS])
-    return np.append(laws, DEFAULT_STIFFNESS)
+    """Law vectors (..., 16) for coordinates (..., 15)."""
+    laws = np.full((*point.shape[:-1], N_LAWS), DEFAULT_STIFFNESS)
+    laws[..., : len(UNITS)] = point * UNITS * np.exp(point[..., MASS] @ powers.T)
+    laws[..., MASS] = np.exp(point[..., MASS])
+    return laws
 
 
 def point_of(laws: np.ndarray, powers: np.ndarray) -> np.ndarray:

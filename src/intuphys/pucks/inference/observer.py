@@ -9,7 +9,7 @@ import numpy as np
 from intuphys.pucks.inference.free_laws import fit_free_laws
 from intuphys.pucks.inference.likelihood import STRICT, TOLERANT, Evidence
 from intuphys.pucks.inference.search import Search, higher_of, peaks_from, rough_peaks, search
-from intuphys.pucks.inference.stretches import MAX_GAP, noise_bounds, stretches_of
+from intuphys.pucks.inference.stretches import MAX_GAP, noise_bounds, stretches_of, without_escapes
 from intuphys.pucks.inference.verdict import (
     Verdict,
     fits_as_it_is,
@@ -20,7 +20,7 @@ from intuphys.pucks.inference.verdict import (
 )
 from intuphys.pucks.laws import laws_of
 from intuphys.pucks.theory import all_theories, posterior_marginals, present_questions
-from intuphys.pucks.tracks import Floor, Tracks
+from intuphys.pucks.tracks import Floor, Tracks, observable_questions
 
 # Errors that are not noise are not independent, so they count for less.
 _APPROXIMATE_WEIGHT = 0.5
@@ -66,12 +66,11 @@ def distinct_floors(tracks: Tracks) -> tuple[Floor, ...]:
 
 
 def _belief(tracks: Tracks, floor: Floor, log_likelihood: np.ndarray | None, verdict: Verdict) -> Belief:
-    touched = np.unique(floor.colors_under(tracks.positions[tracks.seen]))
     return Belief(
         np.zeros(len(all_theories())) if log_likelihood is None else log_likelihood - log_likelihood.max(),
         verdict,
         present_questions(tracks.colors, floor.colors),
-        present_questions(tracks.colors, touched[touched >= 0]),
+        observable_questions(tracks, floor),
     )
 
 
@@ -82,6 +81,11 @@ def _observation(tracks: Tracks, found: Search, verdict: Verdict) -> Observation
 
 
 def observe(tracks: Tracks) -> Observation:
+    """Infer the laws of one scene."""
+    return replace(_observe_in_arena(without_escapes(tracks)), tracks=tracks)
+
+
+def _observe_in_arena(tracks: Tracks) -> Observation:
     least_noise, noise = noise_bounds(tracks)
     floors = distinct_floors(tracks)
     stretches = stretches_of(tracks, noise)

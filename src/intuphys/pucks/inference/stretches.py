@@ -1,17 +1,19 @@
 """Cut tracks into the stretches that a filter can follow, and measure their noise with no theory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
-from intuphys.pucks.laws import TIME_STEP
+from intuphys.pucks.laws import HEIGHT, TIME_STEP, WIDTH
 from intuphys.pucks.tracks import Tracks
 
 MAX_GAP = 12  # steps for which a puck may go unseen before the forces on the others are unknown
 LEAST_NOISE = 0.05
 _SPEED_SD = 3.0  # pixels a step
 _QUIET_SHARE = 0.3
+_GONE = 1500.0  # pixels from the centre, beyond which a puck pulls on nothing
+_LAST_STEPS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,19 @@ def stretches_of(tracks: Tracks, noise: float) -> list[Stretch]:
         positions = np.ascontiguousarray(tracks.positions[first + 1 : end])
         found.append(Stretch(start.ravel(), variance.ravel(), positions))
     return found
+
+
+def without_escapes(tracks: Tracks) -> Tracks:
+    """A violent collision can throw a puck through a wall. Keep the time before, or the others after."""
+    distances = np.abs(tracks.positions - [WIDTH / 2, HEIGHT / 2]).max(axis=2)
+    escaped = distances[-1] > _GONE
+    if not escaped.any() or escaped.all():
+        return tracks
+    outside, gone = (np.argmax(distances[:, escaped] > reach, axis=0) for reach in (WIDTH / 2, _GONE))
+    before, after = outside.min() - _LAST_STEPS, gone.max()
+    if before > len(distances) - after:
+        return replace(tracks, positions=tracks.positions[:before])
+    return replace(tracks, positions=tracks.positions[after:, ~escaped], colors=tracks.colors[~escaped])
 
 
 def roughness(positions: np.ndarray) -> np.ndarray:

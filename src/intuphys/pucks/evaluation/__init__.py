@@ -1,0 +1,1 @@
+"""The workflow jobs that measure the filter observer."""
