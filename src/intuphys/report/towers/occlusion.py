@@ -31,10 +31,11 @@ def _draw(changes: pd.DataFrame, pictures: Mapping[str, np.ndarray], out: Path) 
     ids = changes["id"].unique()
     ids = ids[np.unique(np.linspace(0, len(ids) - 1, SHOWN).round().astype(int))]
     limit = max(changes.loc[changes["id"].isin(ids), "change"].abs().max(), 1e-3)
-    figure, axes = new_figure(2, 1 + len(ids), height=3.0)
+    figure, axes = new_figure(2, 1 + SHOWN, height=2.9)
     show(axes[0, 0], occlude(pictures[ids[0]], *PATCH_AT), "The grey patch")
-    axes[1, 0].set_axis_off()
-    for (above, below), name in zip(axes.T[1:], ids, strict=True):
+    for unused in (axes[1, 0], *axes[:, 1 + len(ids) :].flat):
+        unused.set_axis_off()
+    for (above, below), name in zip(axes.T[1:], ids, strict=False):
         rows, picture = changes[changes["id"] == name], pictures[name]
         show(above, picture, f"p = {rows['p_fall'].iloc[0]:.2f}")
         show(below, picture.mean(axis=2, keepdims=True).repeat(3, axis=2) / 255)

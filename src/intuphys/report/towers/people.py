@@ -22,8 +22,9 @@ def draw_people(roster: Path, roc: Path, by_height: Path, subjects: Path, out: P
     has_all = shown["study"].isin(shown.loc[shown["dataset"] == "real", "study"])
     shown = shown[~(has_all & shown["dataset"].isin(["real_test", "real_dev"]))]
     rows = list(zip(shown["study"], shown["dataset"], shown["label"], strict=True))
-    if "synthetic" not in set(shown["dataset"]):
-        rows.append((NO_STUDY, "synthetic", "No responses: the paper's are lost"))
+    answered = curves[(curves["dataset"] == "synthetic") & (curves["study"] != NO_STUDY)]
+    if (answered["model"] == "people").all():
+        rows.append((NO_STUDY, "synthetic", "Models alone: the paper's responses are lost"))
 
     figure, axes = style.new_figure(len(rows), 2, height=0.6 + 2.9 * len(rows), width_ratios=[1, 1.6])
     for (left, right), (study, dataset, label) in zip(axes, rows, strict=True):

@@ -21,7 +21,7 @@ def table_1(roster: pd.DataFrame, accuracy: pd.DataFrame) -> pd.DataFrame:
     printed = pd.DataFrame(paper.TABLE_1, index=["name", "synthetic", "real", "real_sd"]).T
     theirs = printed.reindex(listed["paper"]).set_axis(table.index).infer_objects().add_prefix("paper_")
     real = real_dataset(accuracy["dataset"])
-    columns = [table]
+    columns = [table, theirs["paper_name"]]
     for dataset in dict.fromkeys(["synthetic", real, "real_test", "real_dev", "tall"]):
         scores = accuracy[accuracy["dataset"] == dataset].set_index("model").reindex(table.index)
         if scores["accuracy"].notna().any():

@@ -1,7 +1,7 @@
 """Read anyone's predictions, and find the towers that they are about."""
 
 import re
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import pandas as pd
 
@@ -22,10 +22,8 @@ class Submission:
         )
         if "image" not in self.sheet and "id" not in self.sheet:
             raise InputError(f"{path} needs a column named image or id, beside p_fall")
-        # Windows paths split at either kind of slash.
-        self.names = [
-            PureWindowsPath(n).as_posix() for n in self.sheet.text("image" if "image" in self.sheet else "id")
-        ]
+        names = self.sheet.text("image" if "image" in self.sheet else "id")
+        self.names = [name.replace("\\", "/") for name in names]
         self.models = self.sheet.text("model") if "model" in self.sheet else path.stem
         self.p_fall = self.sheet.numbers("p_fall", 0, 1, blanks=True)
 
