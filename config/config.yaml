@@ -20,18 +20,23 @@ networks:
     mask_weight: 1.0
     joint_weight: 2.0
     skips: true
-    steps: 50
+    steps: 24
     batch_size: 16
-    learning_rates: [0.0005]
+    learning_rates: [0.0007]
     optimizer: adamw
     weight_decay: 0.01
     warmup_fraction: 0.05
     max_gradient_norm: null
     curve_points: 3
-    validation_towers: 120
+    validation_towers: 48
   models:
     pixel_logreg: {architecture: pixel_regression, learning_rates: [0.01], batch_size: 32}
-    feature_logreg: {architecture: feature_regression, trunk: timm/inception_v3.tv_in1k, image_size: 75, learning_rates: [0.01], batch_size: 32}
+    feature_logreg:
+      architecture: feature_regression
+      trunk: timm/inception_v3.tv_in1k
+      image_size: 75
+      learning_rates: [0.02]
+      batch_size: 32
     resnet34: {trunk: timm/resnet34.tv_in1k}
     # Inception-v3 stands in for GoogLeNet, whose weights are not on Hugging Face.
     googlenet: {trunk: timm/inception_v3.tv_in1k, image_size: 75}
@@ -39,12 +44,12 @@ networks:
     googlenet_23: {like: googlenet, heights: [2, 3]}
     googlenet_24: {like: googlenet, heights: [2, 4]}
     deepmask: {architecture: deepmask, trunk: timm/resnet34.tv_in1k}
-    physnet: {architecture: physnet, trunk: timm/resnet34.tv_in1k}
-    physnet_23: {like: physnet, heights: [2, 3]}
-    physnet_24: {like: physnet, heights: [2, 4]}
-  feature_knn: {trunk: timm/inception_v3.tv_in1k, image_size: 75, towers: 800}
+    physnet: {architecture: physnet, trunk: timm/resnet34.tv_in1k, steps: 140, curve_points: 5}
+    physnet_23: {like: physnet, heights: [2, 3], steps: 30}
+    physnet_24: {like: physnet, heights: [2, 4], steps: 30}
+  feature_knn: {trunk: timm/inception_v3.tv_in1k, image_size: 75, towers: 480}
   baseline_towers: 400
-  occlusion_maps: 3
+  occlusion_maps: 2
   pins:
     timm/resnet34.tv_in1k:
       revision: 1b7b21cca82ff974d341713f777bf740c2db38c4

@@ -7,6 +7,32 @@ scenes:
   test: 30000
   tall: 3000
 
+networks:
+  threads: 8
+  shared:
+    image_size: 224
+    joint_weight: 0
+    skips: false
+    steps: 52000 # 20 passes over the training towers
+    batch_size: 64
+    learning_rates: [0.003, 0.01, 0.03]
+    optimizer: sgd
+    weight_decay: 0.0001
+    warmup_fraction: 0.02
+    max_gradient_norm: 10
+    curve_points: 20
+    validation_towers: 12288
+  models:
+    pixel_logreg: {batch_size: 64, learning_rates: [0.03, 0.3, 3]}
+    feature_logreg: {trunk: torchvision/googlenet, image_size: 224, batch_size: 64, learning_rates: [0.03, 0.3, 3]}
+    googlenet: {trunk: torchvision/googlenet, image_size: 224}
+    physnet: {steps: 52000, curve_points: 20}
+    physnet_23: {steps: 52000}
+    physnet_24: {steps: 52000}
+  feature_knn: {trunk: torchvision/googlenet, image_size: 224, towers: 167712}
+  baseline_towers: 20000
+  occlusion_maps: 6
+
 derender:
   steps: 100000
   batch_size: 64

@@ -19,7 +19,8 @@ networks:
     googlenet_23: null
     googlenet_24: null
     deepmask: null
-    physnet: {trunk: timm/resnet18.a1_in1k}
+    physnet: {trunk: timm/resnet18.a1_in1k, steps: 2}
+    physnet_23: {steps: 2}
     physnet_24: null
   feature_knn: {trunk: timm/resnet18.a1_in1k, image_size: 32, towers: 12}
   baseline_towers: 24
