@@ -1,4 +1,4 @@
-"""The networks and baselines of Lerer et al. (2016)."""
+# The networks and baselines of Lerer et al. (2016).
 
 import re
 import shutil
@@ -95,8 +95,8 @@ rule train_network:
         f"{LOGS}/train_network/{{model}}/{{rate}}.log",
     benchmark:
         f"{BENCHMARKS}/train_network/{{model}}/{{rate}}.tsv"
-    threads: settings.networks.threads
     priority: 1
+    threads: settings.networks.threads
     resources:
         mem_mb=training_megabytes,
         gpu=NETWORK_GPUS,

@@ -24,6 +24,7 @@ AREAS = (250, 5000)
 LONGEST_SIDE = 90
 AREA_OF_UNIT_CUBE = 1.3  # seen at a typical angle, partly hidden
 NEIGHBOUR_DISTANCE = 1.7  # block widths
+LARGEST_OFFSET = 1.5  # beyond this, a patch of background was taken for a block
 
 
 def find_blocks(image: NDArray[np.uint8]) -> NDArray[np.float64]:
@@ -47,7 +48,7 @@ def find_blocks(image: NDArray[np.uint8]) -> NDArray[np.float64]:
 def largest_offset(image: NDArray[np.uint8]) -> float:
     """Return how far, at worst, the blocks above a joint are off the one below it, in block widths.
 
-    The result is NaN unless two neighbouring blocks are found.
+    The result is NaN unless a stack of at least two blocks is found.
     """
     blocks = find_blocks(image)
     if len(blocks) < 2:
@@ -59,7 +60,8 @@ def largest_offset(image: NDArray[np.uint8]) -> float:
         return np.nan
     xs = tower[:, 0]
     loads = xs.cumsum()[:-1] / np.arange(1, len(xs))
-    return float(np.abs(loads - xs[1:]).max() / _block_width(tower))
+    offset = float(np.abs(loads - xs[1:]).max() / _block_width(tower))
+    return offset if offset <= LARGEST_OFFSET else np.nan
 
 
 def _block_width(blocks: NDArray[np.float64]) -> float:
