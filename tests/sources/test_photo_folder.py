@@ -16,7 +16,7 @@ def folder(tmp_path):
 
 
 def labels_from(text, folder):
-    (folder / "labels.csv").write_text(text)
+    (folder / "labels.csv").write_text(text, encoding="utf-8")
     return read_labels(folder / "labels.csv")
 
 
@@ -29,6 +29,11 @@ def test_pixels_and_labels_share_their_ids(folder):
         "day 2/a.png": (40, 30, 3),
     }
     assert labels[["fell", "n_blocks"]].values.tolist() == [[True, 3], [False, 4]]
+
+
+def test_accents_match_however_the_file_system_stores_them(tmp_path):
+    (tmp_path / "ku\N{COMBINING DIAERESIS}che.png").touch()
+    assert labels_from("image,fell\nküche.png,1\n", tmp_path)["id"].tolist() == ["küche.png"]
 
 
 @pytest.mark.parametrize(

@@ -50,27 +50,24 @@ def score(
 
 
 def _print_tables(board: "pd.DataFrame") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
+    from tabulate import tabulate
 
     def interval(low: float, high: float) -> str:
         return "" if math.isnan(low) else f"{100 * low:.1f}-{100 * high:.1f}"
 
-    console = Console(markup=False, emoji=False, highlight=False)
+    headers = ["", "model", "from", "n", "right", "95%", "by video"]
     for dataset, rows in board.groupby("dataset", sort=False):
-        numbers = (Column(name, justify="right", no_wrap=True) for name in ("n", "Right", "95%", "By video"))
-        table = Table(
-            Column("Model", overflow="fold"), Column("From", no_wrap=True), *numbers, box=box.SIMPLE_HEAD
-        )
-        for row in rows.itertuples():
-            table.add_row(
+        cells = [
+            [
+                ">" if row.source == "yours" else "",
                 "".join(filter(str.isprintable, row.label)),
                 row.source,
                 f"{row.n:,}",
                 f"{row.accuracy:.1%}",
                 interval(row.low, row.high),
                 interval(row.video_low, row.video_high),
-                style="bold" if row.source == "yours" else None,
-            )
-        console.print(TITLES.get(dataset, dataset), table)
+            ]
+            for row in rows.itertuples()
+        ]
+        table = tabulate(cells, headers, colalign=["left"] * 3 + ["right"] * 4, disable_numparse=True)
+        print(f"{TITLES.get(dataset, dataset)}\n\n{table}\n")

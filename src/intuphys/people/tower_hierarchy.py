@@ -85,6 +85,4 @@ def _effects(name: str, mean: TensorVariable, sd: TensorVariable, owner: np.ndar
 
 def _mean_over_subjects(ease: np.ndarray, spread: np.ndarray) -> np.ndarray:
     nodes, weights = np.polynomial.hermite_e.hermegauss(15)
-    return sum(
-        w * expit(ease + node * spread) for node, w in zip(nodes, weights / weights.sum(), strict=True)
-    )
+    return np.average([expit(ease + node * spread) for node in nodes], axis=0, weights=weights)

@@ -2,6 +2,7 @@
 
 from io import BytesIO
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 from PIL import Image
@@ -22,27 +23,32 @@ OUTCOMES = {
 }
 
 
+def picture_id(path: Path | str) -> str:
+    """One spelling of a path, whatever its slashes, and whether or not macOS split its accents."""
+    return normalize("NFC", Path(str(path).replace("\\", "/")).as_posix())
+
+
 def ingest_photos(folder: Path, pictures: list[Path], out: Path) -> None:
     """Store every picture under its path within the folder. Labels play no part."""
     pngs = {}
     for picture in progress(pictures, f"Reading {folder}"):
         png = BytesIO()
         Image.fromarray(read_image(picture, MAX_SIDE)).save(png, "PNG", compress_level=1)
-        pngs[picture.relative_to(folder).as_posix()] = png.getvalue()
+        pngs[picture_id(picture.relative_to(folder))] = png.getvalue()
     Photos(pngs).write(out)
 
 
 def read_labels(path: Path, pictures: list[Path] | None = None) -> pd.DataFrame:
     """Read `image,fell[,n_blocks][,video]`, which must label each picture beside it once."""
     folder = path.parent
-    unlabelled = {picture.relative_to(folder).as_posix() for picture in pictures or find_images([folder])}
+    unlabelled = {picture_id(picture.relative_to(folder)) for picture in pictures or find_images([folder])}
     sheet = read_sheet(
         path,
         required=["image", "fell"],
         optional=["n_blocks", "video"],
         aliases={"file": "image", "filename": "image", "photo": "image", "group": "video"},
     )
-    ids = [Path(name.replace("\\", "/")).as_posix() for name in sheet.text("image")]
+    ids = [picture_id(name) for name in sheet.text("image")]
     for row, name in enumerate(ids):
         if name not in unlabelled:
             cause = "is labelled twice" if name in ids[:row] else f"is not a picture in {folder}"

@@ -19,15 +19,14 @@ def draw_learning_curves(curves: list[Path], labels: list[str], out: Path) -> No
     lines = -(-len(curves) // COLUMNS)
     figure, axes = style.new_figure(2 * lines, COLUMNS, height=0.4 + 3.1 * lines)
     pairs = [axes[2 * line : 2 * line + 2, column] for line in range(lines) for column in range(COLUMNS)]
-    for index, ((above, below), path, label) in enumerate(zip(pairs, curves, labels, strict=False)):
+    for (above, below), path, label in zip(pairs, curves, labels, strict=False):
         points = read_table(path, "learning_curve")
         _draw_measure(above, points, "loss")
         _draw_measure(below, points, "accuracy")
         above.set_title(fill(label, 32), fontsize=8)
-        below.set_xlabel("Examples seen")
-        if index % COLUMNS == 0:
-            above.set_ylabel("Loss")
-            below.set_ylabel("Fall accuracy")
+        (below if below.lines else above).set_xlabel("Examples seen")
+        above.set_ylabel("Loss")
+        below.set_ylabel("Fall accuracy")
     for panel in figure.axes:
         panel.set_visible(bool(panel.lines))
     shared_legend(figure)

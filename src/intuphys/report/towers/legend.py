@@ -32,11 +32,11 @@ def featured_lines(roster: Path) -> dict[str, dict[str, Any]]:
     }
 
 
-def shared_legend(figure: Figure, columns: int = 3) -> None:
+def shared_legend(figure: Figure) -> None:
     """One legend under the figure, with each label of any panel once."""
-    handles = {}
+    handles: dict[str, Any] = {}
     for axes in figure.axes:
         found, labels = axes.get_legend_handles_labels()
         handles |= dict(zip(labels, found, strict=True))
     if handles:
-        figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=columns)
+        figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=3)

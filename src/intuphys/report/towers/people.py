@@ -59,7 +59,7 @@ def _draw_heights(
         place = (
             each["towers"].astype(int) + offsets[-1] + np.random.default_rng(0).uniform(0.05, 0.2, len(each))
         )
-        look = {"s": 12, "facecolors": "none", "edgecolors": style.GREY, "linewidths": 0.7}
+        look: dict[str, Any] = {"s": 12, "facecolors": "none", "edgecolors": style.GREY, "linewidths": 0.7}
         panel.scatter(place, 100 * each["accuracy"], label="One subject", **look)
     panel.axhline(50, **style.REFERENCE)
     panel.set(xlabel="Blocks", ylabel="Accuracy (%)", xticks=heights["n_blocks"].unique())

@@ -7,6 +7,7 @@ import pandas as pd
 
 from intuphys.errors import InputError
 from intuphys.images import SUFFIXES
+from intuphys.sources.photo_folder import picture_id
 from intuphys.spreadsheets import Sheet, read_sheet
 
 
@@ -23,7 +24,7 @@ class Submission:
         if "image" not in self.sheet and "id" not in self.sheet:
             raise InputError(f"{path} needs a column named image or id, beside p_fall")
         names = self.sheet.text("image" if "image" in self.sheet else "id")
-        self.names = [name.replace("\\", "/") for name in names]
+        self.names = [picture_id(name) for name in names]
         self.models = self.sheet.text("model") if "model" in self.sheet else path.stem
         self.p_fall = self.sheet.numbers("p_fall", 0, 1, blanks=True)
 
