@@ -1,4 +1,4 @@
-"""The filter observer, which infers the laws of a puck world from tracks or from pixels."""
+# The filter observer, which infers the laws of a puck world from tracks or from pixels.
 
 
 rule observe_puck_tracks:
@@ -16,7 +16,11 @@ rule observe_puck_tracks:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.pucks.evaluation.stimuli:write_beliefs", **settings.puck_inference.tracks.model_dump(), seed=settings.seed),
+        **job(
+            "intuphys.pucks.evaluation.stimuli:write_beliefs",
+            **settings.puck_inference.tracks.model_dump(),
+            seed=settings.seed,
+        ),
     shell:
         JOB
 
@@ -55,7 +59,11 @@ rule observe_random_worlds:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.pucks.evaluation.random_worlds:write_beliefs", worlds=settings.puck_inference.random_worlds, seed=settings.seed),
+        **job(
+            "intuphys.pucks.evaluation.random_worlds:write_beliefs",
+            worlds=settings.puck_inference.random_worlds,
+            seed=settings.seed,
+        ),
     shell:
         JOB
 
@@ -115,7 +123,12 @@ rule estimate_continuous_laws:
     resources:
         mem_mb=1500,
     params:
-        **job("intuphys.pucks.evaluation.coverage:write_estimates", worlds=settings.puck_inference.continuous.worlds, draws=settings.puck_inference.continuous.draws, seed=settings.seed),
+        **job(
+            "intuphys.pucks.evaluation.coverage:write_estimates",
+            worlds=settings.puck_inference.continuous.worlds,
+            draws=settings.puck_inference.continuous.draws,
+            seed=settings.seed,
+        ),
     shell:
         JOB
 

@@ -85,7 +85,7 @@ def print_estimates(estimates: list[tuple[str, pd.DataFrame]], scale: str, outpu
             )
             for row in table.to_dict("records")
         ]
-        checks = "Converged: R-hat at most {r_hat:.3f}, effective sample size at least {ess:.0f}, {divergences} divergences."
+        checks = "Converged: R-hat at most {r_hat:.3f}, effective sample size at least {ess:.0f}."
         _print_table(
             name,
             ("Property", "Item", "Estimate", "90% interval"),

@@ -30,7 +30,7 @@ def _videos(scene: Scene, original: Path, scratch: Path, degrade: bool) -> Itera
         return
     yield "original_videos", original
     if degrade:
-        halved = (np.asarray(Image.fromarray(frame).reduce(2)) for _, frame in read_frames(original))
+        halved = (np.asarray(Image.fromarray(frame.pixels).reduce(2)) for frame in read_frames(original))
         write_video(halved, scratch, FPS, _DEGRADED_QUALITY)
         yield "degraded_videos", scratch
 

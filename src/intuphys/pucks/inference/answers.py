@@ -47,6 +47,5 @@ def answers_of(belief: Belief) -> list[Answer]:
 def describe_fit(belief: Belief) -> str:
     """A sentence for anything short of a clean fit."""
     fit, reason = belief.verdict
-    return {"fits": "", "approximate": f"Approximate fit: {reason}.", "none": f"No theory fits: {reason}."}[
-        fit
-    ]
+    openings = {"approximate": "Approximate fit", "untested": "Too little to go on", "none": "No theory fits"}
+    return f"{openings[fit]}: {reason}." if fit in openings else ""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from intuphys.pucks.inference.likelihood import STRICT, TOLERANT, Evidence
 from intuphys.pucks.inference.search import Search, higher_of, peaks_from, rough_peaks, search
 from intuphys.pucks.inference.stretches import MAX_GAP, noise_bounds, stretches_of, without_escapes
 from intuphys.pucks.inference.verdict import (
+    Fit,
     Verdict,
     fits_as_it_is,
     strain,
@@ -19,14 +21,17 @@ from intuphys.pucks.inference.verdict import (
     why_not_these_laws,
 )
 from intuphys.pucks.laws import laws_of
-from intuphys.pucks.theory import all_theories, posterior_marginals, present_questions
+from intuphys.pucks.theory import N_ANSWERS, all_theories, posterior_marginals, present_questions
 from intuphys.pucks.tracks import Floor, Tracks, observable_questions
 
 # Errors that are not noise are not independent, so they count for less.
 _APPROXIMATE_WEIGHT = 0.5
 # A scene contradicts a pooled theory when its own best theory is this much likelier, in logs.
 _CONTRADICTION = 40.0
-_FROM_BEST_TO_WORST = ("fits", "approximate", "none")
+_MAX_FLOORS = 40
+_FROM_BEST_TO_WORST = get_args(Fit)
+# The share of the prior in what is reported: the chance that the theory space does not apply.
+_DOUBT = {"fits": 0.0, "approximate": 0.1, "untested": 1.0, "none": 1.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +46,8 @@ class Belief:
     @cached_property
     def marginals(self) -> np.ndarray:
         """The 41 probabilities; the prior when no theory fits."""
-        return posterior_marginals(self.log_likelihood * (self.verdict.fit != "none"))
+        doubt, prior = _DOUBT[self.verdict.fit], 1 / np.repeat(N_ANSWERS, N_ANSWERS)
+        return (1 - doubt) * posterior_marginals(self.log_likelihood) + doubt * prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +68,7 @@ def distinct_floors(tracks: Tracks) -> tuple[Floor, ...]:
     floors: dict[tuple[bytes, float], Floor] = {}
     for floor in tracks.floors:
         floors.setdefault((floor.colors_under(seen).tobytes(), floor.unseen_friction), floor)
-    return tuple(floors.values())
+    return tuple(floors.values())[:_MAX_FLOORS]
 
 
 def _belief(tracks: Tracks, floor: Floor, log_likelihood: np.ndarray | None, verdict: Verdict) -> Belief:
@@ -92,7 +98,7 @@ def _observe_in_arena(tracks: Tracks) -> Observation:
     reason = why_not_pucks(tracks.positions[tracks.seen], noise)
     if reason or not stretches:
         too_little = f"no three frames, at most {MAX_GAP + 1} apart, show every puck"
-        verdict = Verdict("none", reason or too_little)
+        verdict = Verdict("none", reason) if reason else Verdict("untested", too_little)
         return Observation(_belief(tracks, floors[0], None, verdict), tracks, floors[0], noise)
 
     rough = rough_peaks(
@@ -138,7 +144,10 @@ def observe_best(readings: Sequence[Tracks]) -> Observation:
 def pool(beliefs: Sequence[Belief]) -> Belief:
     """The belief from several scenes of one world."""
     total = np.sum([belief.log_likelihood for belief in beliefs], axis=0)
-    place, worst = max(enumerate(beliefs, 1), key=lambda one: _FROM_BEST_TO_WORST.index(one[1].verdict.fit))
+    tested = [pair for pair in enumerate(beliefs, 1) if pair[1].verdict.fit != "untested"] or [
+        (1, beliefs[0])
+    ]
+    place, worst = max(tested, key=lambda pair: _FROM_BEST_TO_WORST.index(pair[1].verdict.fit))
     verdict = worst.verdict
     if verdict.reason:
         verdict = verdict._replace(reason=f"in scene {place}, {verdict.reason}")

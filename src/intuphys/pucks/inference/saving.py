@@ -70,7 +70,7 @@ def save_observation(observation: Observation, source: Path, folder: Path) -> No
         steps = np.flatnonzero(tracks.seen.any(axis=1))
         frames = draw_frames(tracks.positions[steps], tracks.colors, floor.patches, floor.colors)
     else:
-        steps, frames = tracks.video_steps, (frame for _, frame in read_frames(source))
+        steps, frames = tracks.video_steps, (frame.pixels for frame in read_frames(source))
     rate = max(1, round(FPS * len(steps) / len(tracks.positions)))
     write_video(_marked(observation, frames, steps), folder / "overlay.mp4", rate)
 

@@ -9,7 +9,7 @@ from intuphys.pucks.inference.likelihood import LOOSE, TOLERANT, UNEXPLAINED_BY_
 from intuphys.pucks.laws import HEIGHT, RADIUS, WALLS, WIDTH, laws_of
 from intuphys.pucks.theory import all_theories
 
-Fit = Literal["fits", "approximate", "none"]
+Fit = Literal["fits", "approximate", "untested", "none"]
 
 MAX_NOISE = 20.0
 _MAX_SURPRISE_RATE = 0.03

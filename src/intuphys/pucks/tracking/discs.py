@@ -6,8 +6,10 @@ import numpy as np
 
 from intuphys.compiled import kernel
 from intuphys.pucks.drawing import DISC_RADIUS
+from intuphys.pucks.laws import RADIUS
 
 MAX_DISCS = 32
+_WHITE = 3
 _STRIDE = 4
 _LEAST_CELLS = 10  # of a whole disc's 227
 _RAYS = 96
@@ -18,8 +20,10 @@ _COS, _SIN = np.cos(np.arange(_RAYS) * 2 * np.pi / _RAYS), np.sin(np.arange(_RAY
 
 @kernel(inline="always")
 def _strength(image: np.ndarray, row: int, column: int, color: int) -> float:
-    """About 255 on a puck of this colour, and at most about 125 on anything else."""
+    """About 255 on a puck of this colour and at most about 125 elsewhere; for white, the brightness."""
     red, green, blue = 1.0 * image[row, column, 0], 1.0 * image[row, column, 1], 1.0 * image[row, column, 2]
+    if color == _WHITE:
+        return 0.3 * red + 0.59 * green + 0.11 * blue
     if color == 0:
         return red - max(green, blue)
     if color == 1:
@@ -156,3 +160,29 @@ def find_discs(image: np.ndarray) -> np.ndarray:
                 discs[place, 0], discs[place, 1], discs[place, 2], discs[place, 3] = x, y, color, rays / _RAYS
                 count = max(count, place + 1)
     return discs[:count]
+
+
+@kernel(_nrt=False)
+def ring_offset(image: np.ndarray, x: float, y: float) -> tuple[float, float]:
+    """How far the black ring's centre is from (x, y); NaN unless most of the ring borders on white.
+
+    Video stores colour more coarsely than brightness, and converters often shift it sideways.
+    """
+    dx = dy = 0.0
+    for _ in range(3):
+        pull_x = pull_y = 0.0
+        used = 0
+        for ray in range(_RAYS):
+            c, s = _COS[ray], _SIN[ray]
+            ahead = _strength_at(image, x + dx + (RADIUS + 5) * c, y + dy + (RADIUS + 5) * s, _WHITE)
+            behind = _strength_at(image, x + dx - (RADIUS + 5) * c, y + dy - (RADIUS + 5) * s, _WHITE)
+            if min(ahead, behind) > 225:
+                used += 1
+                for step in range(-2, 5):
+                    reach = RADIUS + step
+                    dark = 1 - _strength_at(image, x + dx + reach * c, y + dy + reach * s, _WHITE) / 255
+                    pull_x, pull_y = pull_x + c * dark, pull_y + s * dark
+        if used < 0.6 * _RAYS:
+            return math.nan, math.nan
+        dx, dy = dx + 2 * pull_x / used, dy + 2 * pull_y / used
+    return dx, dy

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -18,6 +19,12 @@ MAX_PIXELS = 3840 * 2160
 LEAST_ARENA_WIDTH = 140
 _WALL = int(WALLS[1, 2])
 _PALETTE = np.vstack([PUCK_RGB, PATCH_RGB, [(255, 255, 255), (0, 0, 0)]]).astype(int)
+
+
+class Frame(NamedTuple):
+    time: float  # seconds
+    pixels: np.ndarray  # (480, 640, 3) RGB
+    zoom: float  # how many times the source was enlarged
 
 
 def _lit_span(brightness: np.ndarray) -> tuple[float, float]:
@@ -58,9 +65,9 @@ def _check_colors(path: Path, arena: np.ndarray) -> None:
         raise InputError(f"{path} is not a puck scene: its colours are not those of pucks and patches")
 
 
-def read_frames(path: Path) -> Iterator[tuple[float, np.ndarray]]:
-    """Each frame's time in seconds and its RGB pixels (480, 640, 3)."""
-    if path.stat().st_size > MAX_BYTES:
+def read_frames(path: Path) -> Iterator[Frame]:
+    size = path.stat().st_size
+    if size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
     too_long = InputError(f"{path} has more than the limit of {MAX_FRAMES:,} frames")
     try:
@@ -77,6 +84,8 @@ def read_frames(path: Path) -> Iterator[tuple[float, np.ndarray]]:
                 raise too_long
             if stream.width * stream.height > MAX_PIXELS:
                 raise InputError(f"{path} is {stream.width}x{stream.height} px; the limit is 3840x2160")
+            if any(entry.pos + entry.size > size for entry in stream.index_entries):
+                raise InputError(f"{path} is damaged: it ends before its last frame")
             frames = container.decode(stream)
             first = next(frames, None)
             if first is None:
@@ -90,6 +99,6 @@ def read_frames(path: Path) -> Iterator[tuple[float, np.ndarray]]:
                 arena = np.ascontiguousarray(image[top : top + HEIGHT, left : left + WIDTH])
                 if index == 0:
                     _check_colors(path, arena)
-                yield frame.time or 0.0, arena
+                yield Frame(frame.time or 0.0, arena, max(width / frame.width, height / frame.height))
     except av.FFmpegError as error:
         raise InputError(f"{path} is damaged or is not a video ({error.strerror})") from error

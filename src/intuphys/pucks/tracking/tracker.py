@@ -7,7 +7,7 @@ import numpy as np
 from intuphys.errors import InputError
 from intuphys.pucks.inference.stretches import roughness
 from intuphys.pucks.laws import FRAMES_PER_SECOND, HEIGHT, WIDTH
-from intuphys.pucks.tracking.discs import find_discs
+from intuphys.pucks.tracking.discs import find_discs, ring_offset
 from intuphys.pucks.tracking.frames import read_frames
 from intuphys.pucks.tracking.identities import link
 from intuphys.pucks.tracking.patches import add_uncovered, find_floors
@@ -15,8 +15,17 @@ from intuphys.pucks.tracks import MAX_PUCKS, MAX_STEPS, Tracks
 
 # Pucks are drawn at their position rounded down: half a pixel short on average, give or take 0.3.
 _ROUNDING_SHIFT, _LEAST_NOISE = 0.5, 0.35
-_FRAMES_PER_FLOOR_SAMPLE = 12
+_NOISE_PER_ZOOM = 0.8
+_FRAMES_PER_SAMPLE = 8
 _FRAMES_TO_FIND_A_PUCK = 24
+
+
+def _color_shifts(offsets: np.ndarray, colors: np.ndarray) -> np.ndarray:
+    """For each puck, how far discs of its colour sit from their rings, given rows of colour, dx, dy."""
+    known = offsets[~np.isnan(offsets[:, 1])]
+    shared = np.median(known[:, 1:], axis=0) if len(known) else np.zeros(2)
+    own = [known[known[:, 0] == color, 1:] for color in colors]
+    return np.array([np.median(rows, axis=0) if len(rows) >= 3 else shared for rows in own])
 
 
 def _at_steps(positions: np.ndarray, steps: np.ndarray) -> np.ndarray:
@@ -41,12 +50,14 @@ def track_video(path: Path) -> list[Tracks]:
     """The tracks in a video: one reading, or two if its frame rate leaves the timing in doubt."""
     sums = np.zeros((HEIGHT, WIDTH, 4), np.float32)
     discs: list[np.ndarray] = []
-    times = []
-    for index, (time, image) in enumerate(read_frames(path)):
-        discs.append(find_discs(image))
-        times.append(time)
-        if index % _FRAMES_PER_FLOOR_SAMPLE == 0:
-            add_uncovered(image, discs[-1], sums)
+    times, offsets, zoom = [], [], 1.0
+    for index, frame in enumerate(read_frames(path)):
+        discs.append(find_discs(frame.pixels))
+        times.append(frame.time)
+        zoom = frame.zoom
+        if index % _FRAMES_PER_SAMPLE == 0:
+            add_uncovered(frame.pixels, discs[-1], sums)
+            offsets += [(color, *ring_offset(frame.pixels, x, y)) for x, y, color, _ in discs[-1]]
         if index == _FRAMES_TO_FIND_A_PUCK and not any(map(len, discs)):
             break
     positions, colors = link(discs)
@@ -56,8 +67,9 @@ def track_video(path: Path) -> list[Tracks]:
         )
     if len(colors) > MAX_PUCKS:
         raise InputError(f"{path} shows {len(colors)} pucks; the limit is {MAX_PUCKS}")
-    floors = find_floors(sums)
+    positions += _color_shifts(np.reshape(offsets, (-1, 3)), colors) + _ROUNDING_SHIFT
+    floors, noise = find_floors(sums), _LEAST_NOISE * max(1.0, _NOISE_PER_ZOOM * zoom)
     return [
-        Tracks(_at_steps(positions + _ROUNDING_SHIFT, steps), colors, floors, _LEAST_NOISE, video_steps=steps)
+        Tracks(_at_steps(positions, steps), colors, floors, noise, video_steps=steps)
         for steps in _timings(positions, np.array(times))
     ]
