@@ -85,12 +85,12 @@ pucks:
   gibbs:
     worlds: 10
     clip_steps: 5
-    draws: 30
+    precision: 0.075
   sampler_check:
     scenes: 3
     steps: 10
     noise: 1500
-    draws: 2000
+    precision: 0.008
   bounded_parameters: 6
   ordinal_draws: 1000
   resamples: 2000

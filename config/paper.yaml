@@ -47,10 +47,10 @@ pucks:
   sba:
     paths: 600000
   gibbs:
-    draws: 250
+    precision: 0.02
   sampler_check:
     scenes: 20
-    draws: 4000
+    precision: 0.006
   resamples: 10000
 
 puck_inference:

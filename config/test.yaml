@@ -41,10 +41,9 @@ pucks:
     paths: 6000
   gibbs:
     worlds: 1
-    draws: 20
   sampler_check:
     scenes: 1
-    draws: 100
+    precision: 0.05
   ordinal_draws: 400
   resamples: 200
 
