@@ -1,4 +1,4 @@
-"""Puck worlds (Ullman et al. 2014): the stimuli, the observers and people's answers."""
+# Puck worlds (Ullman et al. 2014): the stimuli, the observers and people's answers.
 
 PUCK_STIMULI = f"{EXTERNAL}/puck_stimuli.parquet"
 PUCK_TRUTH = f"{EXTERNAL}/puck_truth.parquet"
@@ -81,7 +81,11 @@ rule observe_ideally:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.pucks.observers.ideal:write_marginals", noise=settings.pucks.noise, steps=settings.pucks.ideal_steps),
+        **job(
+            "intuphys.pucks.observers.ideal:write_marginals",
+            noise=settings.pucks.noise,
+            steps=settings.pucks.ideal_steps,
+        ),
     shell:
         JOB
 
@@ -101,7 +105,11 @@ rule observe_by_statistics:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.pucks.observers.approximation:write_marginals", **settings.pucks.sba.model_dump(), seed=settings.seed),
+        **job(
+            "intuphys.pucks.observers.approximation:write_marginals",
+            **settings.pucks.sba.model_dump(),
+            seed=settings.seed,
+        ),
     shell:
         JOB
 
@@ -120,7 +128,12 @@ rule observe_with_pymc:
     resources:
         mem_mb=1000,
     params:
-        **job("intuphys.pucks.observers.hierarchical:write_marginals", noise=settings.pucks.noise, **settings.pucks.gibbs.model_dump(), seed=settings.seed),
+        **job(
+            "intuphys.pucks.observers.hierarchical:write_marginals",
+            noise=settings.pucks.noise,
+            **settings.pucks.gibbs.model_dump(),
+            seed=settings.seed,
+        ),
     shell:
         JOB
 
@@ -137,7 +150,12 @@ rule check_puck_sampler:
     resources:
         mem_mb=1000,
     params:
-        **job("intuphys.pucks.observers.hierarchical:write_check", starts=settings.pucks.starts, **settings.pucks.sampler_check.model_dump(), seed=settings.seed),
+        **job(
+            "intuphys.pucks.observers.hierarchical:write_check",
+            starts=settings.pucks.starts,
+            **settings.pucks.sampler_check.model_dump(),
+            seed=settings.seed,
+        ),
     shell:
         JOB
 
@@ -200,7 +218,11 @@ rule fit_ordinal_regressions:
     resources:
         mem_mb=1500,
     params:
-        **job("intuphys.people.pucks.ordinal:write_draws", draws=settings.pucks.ordinal_draws, seed=settings.seed),
+        **job(
+            "intuphys.people.pucks.ordinal:write_draws",
+            draws=settings.pucks.ordinal_draws,
+            seed=settings.seed,
+        ),
     shell:
         JOB
 
@@ -221,7 +243,11 @@ rule score_puck_accuracy:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.people.pucks.accuracy:write_accuracy", resamples=settings.pucks.resamples, seed=settings.seed),
+        **job(
+            "intuphys.people.pucks.accuracy:write_accuracy",
+            resamples=settings.pucks.resamples,
+            seed=settings.seed,
+        ),
     shell:
         JOB
 
@@ -245,7 +271,11 @@ rule score_human_fit:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.people.pucks.human_fit:write_tables", resamples=settings.pucks.resamples, seed=settings.seed),
+        **job(
+            "intuphys.people.pucks.human_fit:write_tables",
+            resamples=settings.pucks.resamples,
+            seed=settings.seed,
+        ),
     shell:
         JOB
 
@@ -431,7 +461,9 @@ REPORTED += [
     *rules.tabulate_puck_claims.output,
     *rules.draw_puck_domain.output,
     *rules.draw_puck_observers.output,
-    *expand(rules.draw_puck_people.output, study=["ullman2014", "ullman2014_corrected", *settings.pucks.responses]),
+    *expand(
+        rules.draw_puck_people.output, study=["ullman2014", "ullman2014_corrected", *settings.pucks.responses]
+    ),
     *rules.draw_puck_models.output,
     *rules.draw_human_fit.output,
 ]

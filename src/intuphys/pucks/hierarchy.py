@@ -5,8 +5,9 @@ Level 0 is a scenario for each scene, then its `path`, then the noisy `observed`
 one or more clips: stretches of motion that share its pucks and patches but each have their own start.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,11 @@ from intuphys.pucks.dynamics import rollouts
 from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scenarios import Starts
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import FACTOR_SIZES, RANKINGS, from_factors, marginals
+from intuphys.pucks.theory import FACTOR_SIZES, OPTIONS, RANKINGS, from_factors, marginals
 
-# Chains that differ by this much on an answer's probability are stuck in different modes.
-MAX_CHAIN_GAP = 0.9
+CHAINS, BATCHES = 4, 4
+MAX_ROUNDS = 40
+JUMPS = 3
 MAX_RESTARTS = 60
 IMPLAUSIBLE = 1e-9
 _FACTORS = ("mass_ranking", "friction_ranking", "pairwise_forces", "global_force")
@@ -37,8 +39,8 @@ class Dynamics(Op):
     """Paths (scenes, clips, steps, pucks, 4) from a theory, colours, patches, their colours and starts."""
 
     __props__ = ("n_steps",)
-    itypes = (pt.lvector, pt.lmatrix, pt.dtensor3, pt.lmatrix, pt.dtensor4)  # type: ignore[assignment]
-    otypes = (pt.dtensor5,)  # type: ignore[assignment]
+    itypes = (pt.lvector, pt.lmatrix, pt.dtensor3, pt.lmatrix, pt.dtensor4)
+    otypes = (pt.dtensor5,)
 
     def __init__(self, n_steps: int) -> None:
         self.n_steps = n_steps
@@ -47,8 +49,8 @@ class Dynamics(Op):
         laws = laws_of(inputs[0])
         outputs[0][0] = np.array(
             [
-                rollouts(Scene("", *layout, starts), starts, laws, self.n_steps)[:, 1:]
-                for *layout, starts in zip(*inputs[1:], strict=True)
+                rollouts(Scene("", colors, patches, patch_colors, starts), starts, laws, self.n_steps)[:, 1:]
+                for colors, patches, patch_colors, starts in zip(*inputs[1:], strict=True)
             ]
         )
 
@@ -96,7 +98,7 @@ def puck_model(
 ) -> pm.Model:
     """One world with `n_scenes` scenes, whose positions and velocities are seen with this noise."""
     with pm.Model() as model:
-        path = Dynamics(n_steps)(
+        path: Any = Dynamics(n_steps)(
             _theory(),
             _uniform_choice("colors", 3, (n_scenes, n_pucks)),
             _patches((n_scenes, n_patches)),
@@ -116,8 +118,16 @@ def draw_worlds(model: pm.Model, count: int, seed: int) -> list[tuple[np.ndarray
     for world in range(1, count + 1):
         theory, *parts = draw()
         scenes = [
-            Scene(f"drawn{world}_{index}", *layout, np.concatenate([starts[:1], observed[0]]))
-            for index, (*layout, starts, observed) in enumerate(zip(*parts, strict=True), start=1)
+            Scene(
+                f"drawn{world}_{index}",
+                colors,
+                patches,
+                patch_colors,
+                np.concatenate([starts[:1], observed[0]]),
+            )
+            for index, (colors, patches, patch_colors, starts, observed) in enumerate(
+                zip(*parts, strict=True), start=1
+            )
         ]
         worlds.append((theory, scenes))
     return worlds
@@ -141,28 +151,64 @@ class _Sampler:
         size = np.prod(shape)
         self._least_plausible = -(chi2.isf(IMPLAUSIBLE, size) + size * np.log(2 * np.pi * noise**2)) / 2
 
-    def chain(self, rng: np.random.Generator, tune: int, draws: int) -> np.ndarray | None:
-        """Theories drawn from the posterior, or None if no theory was found that explains the data.
+    def log_likelihood(self, factors: np.ndarray) -> float:
+        return self._log_likelihood(_point(factors))
+
+    def sweep(self, factors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Update each factor of a theory in turn."""
+        self._gibbs.rng = rng
+        self._gibbs.dimcats.sort()  # The last sweep left them shuffled.
+        point, _ = self._gibbs.step(_point(factors))
+        return np.hstack([point[name] for name in _FACTORS])
+
+    def scout(self, rng: np.random.Generator, sweeps: int) -> np.ndarray | None:
+        """A mode reached from a random theory, or None if none is found that explains the data.
 
         A wrong theory that happens to get the bounces right can be a local mode. Its errors are far
-        beyond the noise, so tuning begins again from another random theory.
+        beyond the noise, so the search begins again.
         """
-        self._gibbs.rng = rng
-        self._gibbs.dimcats.sort()  # The last chain left them shuffled.
         for _ in range(MAX_RESTARTS):
-            start = rng.integers(FACTOR_SIZES)
-            point = dict(zip(_FACTORS, [start[0, ...], start[1, ...], start[2:8], start[8:]], strict=True))
-            for _ in range(tune):
-                point, _ = self._gibbs.step(point)
-            if self._log_likelihood(point) >= self._least_plausible:
-                break
-        else:
-            return None
-        factors = []
-        for _ in range(draws):
-            point, _ = self._gibbs.step(point)
-            factors.append(np.hstack([point[name] for name in _FACTORS]))
-        return from_factors(np.array(factors))
+            factors = rng.integers(FACTOR_SIZES)
+            for _ in range(sweeps):
+                factors = self.sweep(factors, rng)
+            if self.log_likelihood(factors) >= self._least_plausible:
+                return factors
+        return None
+
+    def chain(self, factors: np.ndarray, modes: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Sweeps, and Metropolis jumps between modes that sweeps cannot link."""
+        while True:
+            factors = self.sweep(factors, rng)
+            current = self.log_likelihood(factors)
+            for first, second in modes[rng.integers(len(modes), size=(JUMPS, 2))]:
+                # Exchanging two modes' values is its own inverse, so the proposal is symmetric.
+                jumped = np.where(factors == first, second, np.where(factors == second, first, factors))
+                if current - (proposed := self.log_likelihood(jumped)) < rng.exponential():
+                    factors, current = jumped, proposed
+            yield factors
+
+    def marginals(self, modes: np.ndarray, rng: np.random.Generator, precision: float) -> np.ndarray | None:
+        """Sample until every marginal's standard error, by batch means, is within `precision`."""
+        chains = [self.chain(start, modes, rng) for start in modes[:CHAINS]]
+        # Independent draws would reach the precision with this many batches of this size.
+        size = max(5, round(0.25 / precision**2 / (CHAINS * BATCHES)))
+
+        def batch(chain: Iterator[np.ndarray]) -> np.ndarray:
+            return marginals(np.ones(size), from_factors(np.array(list(islice(chain, size)))))
+
+        for chain in chains:
+            batch(chain)  # Warm-up.
+        sums = np.zeros((CHAINS, BATCHES, len(OPTIONS)))
+        for rounds in range(1, MAX_ROUNDS + 1):
+            sums += [[batch(chain) for _ in range(BATCHES)] for chain in chains]
+            means = sums.reshape(CHAINS * BATCHES, -1) / rounds
+            if means.std(axis=0, ddof=1).max() / np.sqrt(len(means)) <= precision:
+                return means.mean(axis=0)
+        return None
+
+
+def _point(factors: np.ndarray) -> dict[str, np.ndarray]:
+    return dict(zip(_FACTORS, [factors[0, ...], factors[1, ...], factors[2:8], factors[8:]], strict=True))
 
 
 _sampler_for = cache(_Sampler)
@@ -172,16 +218,16 @@ def infer(
     scenes: Sequence[Scene],
     noise: float,
     seed: int,
-    draws: int,
-    chains: int = 4,
-    tune: int = 20,
+    precision: float = 0.008,
+    scouts: int = 64,
+    scout_sweeps: int = 15,
     clip_steps: int | None = None,
 ) -> np.ndarray:
-    """The 41 marginals of the theory that the scenes share, by Gibbs sampling.
+    """The 41 marginals of the theory that the scenes share, by Gibbs sampling to this standard error.
 
     Each scene is one rollout from its start, as in the paper, unless `clip_steps` cuts it into clips
     that each begin at a recorded state. Long rollouts are chaotic and trap the chains; exact
-    recordings should be cut.
+    recordings should be cut. `scouts` short runs look for the modes between which the chains jump.
     """
     if len({(scene.states.shape, len(scene.patches)) for scene in scenes}) != 1:
         raise InputError("Pooled scenes need the same numbers of steps, pucks and patches.")
@@ -194,13 +240,13 @@ def infer(
     sampler.data["starts"].set_value(clips[:, :, 0].copy())
     sampler.data["observed"].set_value(clips[:, :, 1:].copy())
 
-    names, by_chain = ", ".join(scene.id for scene in scenes), []
-    for rng in np.random.default_rng(seed).spawn(chains):
-        if (theories := sampler.chain(rng, tune, draws)) is None:
+    rng, names, modes = np.random.default_rng(seed), ", ".join(scene.id for scene in scenes), []
+    for _ in range(max(scouts, CHAINS)):
+        if (mode := sampler.scout(rng, scout_sweeps)) is None:
             raise RunError(
                 f"No theory was found that explains {names} within noise {noise}. Try shorter clips."
             )
-        by_chain.append(marginals(np.ones(draws), theories))
-    if np.ptp(by_chain, axis=0).max() > MAX_CHAIN_GAP:
-        raise RunError(f"The chains for {names} disagree. Use shorter clips, or more draws.")
-    return np.mean(by_chain, axis=0)
+        modes.append(mode)
+    if (result := sampler.marginals(np.array(modes), rng, precision)) is None:
+        raise RunError(f"The chains for {names} do not agree to within {precision}. Try shorter clips.")
+    return result

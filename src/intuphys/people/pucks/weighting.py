@@ -31,7 +31,7 @@ def fit_scales(questions: Questions, ideal: np.ndarray, sba: np.ndarray) -> tupl
         row, column = np.unravel_index(summed.argmin(), summed.shape)
         return IDEAL_SCALES[row], SBA_SCALES[column]
 
-    scales = {model: best(model, worlds.any(axis=0)) for model in MODELS}
+    scales = {model: best(model, np.ones(len(shares), dtype=bool)) for model in MODELS}
     tables = []
     for model in MODELS:
         held_out = np.empty_like(shares)
@@ -42,7 +42,7 @@ def fit_scales(questions: Questions, ideal: np.ndarray, sba: np.ndarray) -> tupl
 
     # The two log likelihoods differ in size by ten orders, so each counts against its scale alone.
     alone = np.array([scales["ideal"][0], scales["sba"][1]])
-    parts = np.divide(scales["combined"], alone, out=np.zeros(2), where=alone > 0)
+    parts = np.divide(np.array(scales["combined"]), alone, out=np.zeros(2), where=alone > 0)
     fitted = {
         "study": questions.study,
         "property": questions.name,

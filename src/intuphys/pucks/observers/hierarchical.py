@@ -9,7 +9,7 @@ import pandas as pd
 
 from intuphys.errors import RunError
 from intuphys.progress import progress
-from intuphys.pucks.hierarchy import draw_worlds, infer, puck_model
+from intuphys.pucks.hierarchy import CHAINS, draw_worlds, infer, puck_model
 from intuphys.pucks.observers.ideal import log_likelihoods
 from intuphys.pucks.scenarios import Starts
 from intuphys.pucks.scene import Scene, read_scenes, world_of
@@ -24,7 +24,7 @@ CANDIDATES_PER_SCENE = 50
 
 
 def write_marginals(
-    stimuli: Path, out: Path, noise: float, clip_steps: int, draws: int, worlds: int, seed: int
+    stimuli: Path, out: Path, noise: float, clip_steps: int, precision: float, worlds: int, seed: int
 ) -> None:
     """Answer for each scene of the first `worlds` worlds, and for each of those from all its scenes."""
     by_world: dict[str, list[Scene]] = {}
@@ -32,8 +32,9 @@ def write_marginals(
         by_world.setdefault(world_of(scene.id), []).append(scene)
     pooled = dict(islice(by_world.items(), worlds))
     problems = {scene.id: [scene] for scenes in pooled.values() for scene in scenes} | pooled
+    # Only one mode can explain an exact recording, so a scout for each chain is enough.
     answers = {
-        name: infer(scenes, noise, problem_seed, draws, clip_steps=clip_steps)
+        name: infer(scenes, noise, problem_seed, precision, scouts=CHAINS, clip_steps=clip_steps)
         for problem_seed, (name, scenes) in zip(count(seed), progress(problems.items(), "PyMC, posteriors"))
     }
     write_table(marginals_table("pymc", answers), out, "puck_marginals")
@@ -57,7 +58,7 @@ def doubtful_scenes(
 
 
 def write_check(
-    out: Path, scenes: int, steps: int, noise: float, draws: int, starts: Starts, seed: int
+    out: Path, scenes: int, steps: int, noise: float, precision: float, starts: Starts, seed: int
 ) -> None:
     """Compare sampling with enumeration where the answer is in doubt."""
     found = list(islice(doubtful_scenes(scenes * CANDIDATES_PER_SCENE, steps, noise, starts, seed), scenes))
@@ -70,7 +71,7 @@ def write_check(
             "scene": scene.id,
             "distance_from_prior": total_variation(exact, PRIOR)[scene.present].mean(),
             "doubtful_questions": (np.maximum.reduceat(exact, FIRST_OPTION)[scene.present] < SURE).sum(),
-            "largest_error": total_variation(infer([scene], noise, seed, draws, tune=100), exact).max(),
+            "largest_error": total_variation(infer([scene], noise, seed, precision), exact).max(),
         }
         for scene, exact in progress(found, "PyMC against enumeration, scenes")
     ]

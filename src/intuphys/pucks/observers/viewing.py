@@ -33,7 +33,7 @@ class View:
         distances[:, np.eye(len(scene.colors), dtype=bool)] = np.inf
         apart = distances.min(axis=-1) >= CONTACT_DISTANCE
         # A puck that meets a wall stands still for a frame.
-        moving = moves.any(axis=-1)
+        moving = abs(moves).sum(axis=-1) > 0
         free = apart[:-2] & apart[1:-1] & apart[2:] & moving[:-1] & moving[1:]
         positions = shown[1:-1]
         on_surface = np.zeros((len(PATCH_COLORS), *free.shape), dtype=bool)

@@ -28,7 +28,7 @@ def _draw_regression(axis: Axes, draws: pd.DataFrame, confusions: pd.DataFrame, 
             [value] * 2, rows["share"].cumsum()[:2], "o", color="white", mec=BLACK, clip_on=False, zorder=5
         )
     axis.set(xlim=values[[0, -1]], ylim=(0, 1), ylabel="Cumulative probability")
-    axis.legend(loc="upper right", reverse=True, frameon=True)
+    axis.legend(loc="lower left", reverse=True, frameon=True)
 
 
 def _draw_ratings(axis: Axes, ratings: pd.DataFrame) -> None:

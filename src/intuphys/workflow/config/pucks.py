@@ -20,14 +20,14 @@ class Sba(Section):
 class Gibbs(Section):
     worlds: int = Field(ge=1, le=10, description="How many of the ten worlds PyMC answers for.")
     clip_steps: int = Field(ge=1, le=400, description="Length of the clips into which a stimulus is cut.")
-    draws: int = Field(ge=20, description="Draws for each of four chains.")
+    precision: float = Field(ge=0.001, le=0.1, description="Standard error to which marginals are sampled.")
 
 
 class SamplerCheck(Section):
     scenes: int = Field(ge=1, description="Drawn scenes on which PyMC is compared with enumeration.")
     steps: int = Field(ge=1, le=400, description="Length of those scenes.")
     noise: float = Field(gt=0, description="Deviation of the noise on their positions and velocities.")
-    draws: int = Field(ge=20, description="Draws for each of four chains.")
+    precision: float = Field(ge=0.001, le=0.1, description="Standard error to which marginals are sampled.")
 
 
 class Pucks(Section):
