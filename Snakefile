@@ -2,6 +2,7 @@ from snakemake.exceptions import WorkflowError
 
 from intuphys.errors import InputError
 from intuphys.workflow.config.schema import validate_config
+from intuphys.workflow.upstream import with_upstream
 
 
 configfile: f"{workflow.basedir}/config/config.yaml"
@@ -25,6 +26,7 @@ include: "workflow/rules/report.smk"
 
 
 rule all:
+    """Make the report, and every file that it rests on."""
     default_target: True
     input:
-        REPORTED,
+        lambda wildcards: with_upstream(REPORTED, workflow.rules),

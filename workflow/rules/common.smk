@@ -1,6 +1,13 @@
-"""Folders and lists that every topic shares."""
+# Folders and lists that every topic shares, and what happens around each run.
+
+import sys
+from pathlib import Path
 
 from intuphys.workflow.job import JOB, job
+from intuphys.workflow.locking import clear_up_after_killed_run
+from intuphys.workflow.run_record import RunRecord
+
+PYTHON = sys.executable
 
 RESULTS = f"results/{settings.preset}"
 LOGS = f"{RESULTS}/logs"
@@ -13,3 +20,18 @@ EXTERNAL_RESULTS = f"{EXTERNAL}/{settings.preset}"
 # Each topic adds its tables and figures, and each kind of tower model its rows.
 REPORTED = []
 TOWER_MODELS = {}
+
+clear_up_after_killed_run()
+record = RunRecord(Path(RESULTS, "runs"), benchmarks=[Path(EXTERNAL, "benchmarks"), Path(BENCHMARKS)])
+
+
+onstart:
+    record.start(settings.model_dump(mode="json"), Path(workflow.basedir), workflow.resource_settings.cores)
+
+
+onsuccess:
+    record.finish("succeeded")
+
+
+onerror:
+    record.finish("failed")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from intuphys.cli import pucks, study, towers_data, towers_predict, towers_score
+from intuphys.cli import project, pucks, study, towers_data, towers_predict, towers_score
 from intuphys.errors import IntuphysError
 
 towers = typer.Typer(no_args_is_help=True)
@@ -21,6 +21,7 @@ app = typer.Typer(
 app.add_typer(towers, name="towers", help="Predict, generate, export and score block towers.")
 app.add_typer(pucks.app, name="pucks", help="Infer the laws of puck worlds, or generate scenes.")
 app.add_typer(study.app, name="study", help="Serve the papers' experiments in a browser.")
+app.add_typer(project.app)
 
 
 def main() -> None:

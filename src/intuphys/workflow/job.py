@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import shlex
-import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -11,9 +9,10 @@ from pydantic_core import to_json
 
 from intuphys.code_digest import PACKAGE, code_digest, is_package_module
 
+# Snakemake reruns a job when this text changes, so it fills in PYTHON, which differs between clones.
 JOB = (
-    f"{shlex.quote(sys.executable)} -m intuphys.workflow.run_job "
-    "{params.function} {params.settings:q} {params.files:q} {threads} {log:q}"
+    "exec {PYTHON:q} -m intuphys.workflow.run_job "
+    "{params.function} {params.settings:q} {params.files:q} {threads} {log:q} $PPID"
 )
 
 

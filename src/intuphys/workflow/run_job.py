@@ -6,11 +6,13 @@ import io
 import json
 import os
 import sys
+import threading
+import time
 import traceback
 from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
-from typing import Any, TextIO, get_origin, get_type_hints
+from typing import Any, BinaryIO, TextIO, get_origin, get_type_hints
 
 from pydantic import TypeAdapter
 
@@ -20,15 +22,27 @@ from intuphys.errors import IntuphysError
 class Tee(io.TextIOBase):
     """A stream that shows progress on the terminal and keeps it in the log."""
 
-    def __init__(self, *streams: TextIO) -> None:
-        self._streams = streams
+    def __init__(self, terminal: TextIO, log: BinaryIO) -> None:
+        self._terminal, self._log = terminal, log
 
     def write(self, text: str) -> int:
-        for stream in self._streams:
-            if not stream.closed:
-                stream.write(text)
-                stream.flush()
+        print(text, end="", file=self._terminal, flush=True)
+        if not self._log.closed:
+            with suppress(OSError):  # a full disk must not hide the message that names it
+                self._log.write(text.encode(errors="backslashreplace"))
         return len(text)
+
+
+def end_with(parent: int) -> None:
+    """Die with Snakemake. A job that outlived it could overwrite what the next run makes."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    import psutil
+
+    job = psutil.Process()
+    for process in [*job.children(recursive=True), job]:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 def call(function: Callable[..., Any], given: dict[str, Any], offered: dict[str, Any]) -> None:
@@ -44,12 +58,14 @@ def call(function: Callable[..., Any], given: dict[str, Any], offered: dict[str,
     function(**arguments)
 
 
-def main(function: str, settings: str, files: str, threads: str, log: str) -> int:
+def main(function: str, settings: str, files: str, threads: str, log: str, parent: str | None = None) -> int:
+    if parent:
+        threading.Thread(target=end_with, args=[int(parent)], daemon=True).start()
     # Snakemake limits OpenMP and BLAS, but not these.
     os.environ["NUMBA_NUM_THREADS"] = os.environ["RAYON_NUM_THREADS"] = threads
     module, _, name = function.partition(":")
     from_rule = json.loads(files)
-    with Path(log).open("w", encoding="utf-8") as log_file:
+    with Path(log).open("wb", buffering=0) as log_file:
         output: Any = Tee(sys.stderr, log_file)
         with redirect_stdout(output), redirect_stderr(output):
             try:
