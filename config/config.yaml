@@ -22,7 +22,7 @@ networks:
     skips: true
     steps: 24
     batch_size: 16
-    learning_rates: [0.0007]
+    learning_rates: [0.00025]
     optimizer: adamw
     weight_decay: 0.01
     warmup_fraction: 0.05
@@ -44,7 +44,12 @@ networks:
     googlenet_23: {like: googlenet, heights: [2, 3]}
     googlenet_24: {like: googlenet, heights: [2, 4]}
     deepmask: {architecture: deepmask, trunk: timm/resnet34.tv_in1k}
-    physnet: {architecture: physnet, trunk: timm/resnet34.tv_in1k, steps: 140, curve_points: 5}
+    physnet:
+      architecture: physnet
+      trunk: timm/resnet34.tv_in1k
+      steps: 140
+      learning_rates: [0.0007]
+      curve_points: 5
     physnet_23: {like: physnet, heights: [2, 3], steps: 30}
     physnet_24: {like: physnet, heights: [2, 4], steps: 30}
   feature_knn: {trunk: timm/inception_v3.tv_in1k, image_size: 75, towers: 480}

@@ -23,10 +23,15 @@ networks:
     curve_points: 20
     validation_towers: 12288
   models:
-    pixel_logreg: {batch_size: 64, learning_rates: [0.03, 0.3, 3]}
-    feature_logreg: {trunk: torchvision/googlenet, image_size: 224, batch_size: 64, learning_rates: [0.03, 0.3, 3]}
+    pixel_logreg: {batch_size: 64, optimizer: adamw, learning_rates: [0.0003, 0.001, 0.003]}
+    feature_logreg:
+      trunk: torchvision/googlenet
+      image_size: 224
+      batch_size: 64
+      optimizer: adamw
+      learning_rates: [0.001, 0.003, 0.01]
     googlenet: {trunk: torchvision/googlenet, image_size: 224}
-    physnet: {steps: 52000, curve_points: 20}
+    physnet: {steps: 52000, learning_rates: [0.003, 0.01, 0.03], curve_points: 20}
     physnet_23: {steps: 52000}
     physnet_24: {steps: 52000}
   feature_knn: {trunk: torchvision/googlenet, image_size: 224, towers: 167712}

@@ -9,16 +9,16 @@ scenes:
 
 networks:
   # Every model sees the same 25,600 images, so that they can be compared.
-  shared: {image_size: 112, steps: 1600, learning_rates: [0.0005], curve_points: 8, validation_towers: 360}
+  shared: {image_size: 112, steps: 1600, learning_rates: [0.00025], curve_points: 8, validation_towers: 360}
   models:
     pixel_logreg: {steps: 800, learning_rates: [0.001, 0.005]}
-    feature_logreg: {image_size: 112, steps: 800, learning_rates: [0.01]}
-    googlenet: {image_size: 112}
+    feature_logreg: {image_size: 107, steps: 800, learning_rates: [0.01]}
+    googlenet: {image_size: 107} # Inception-v3 would crop 112 px to this
     googlenet_scratch: {learning_rates: [0.001]}
-    physnet: {steps: 1600, curve_points: 8}
+    physnet: {steps: 1600, learning_rates: [0.0005], curve_points: 8}
     physnet_23: {steps: 1600}
     physnet_24: {steps: 1600}
-  feature_knn: {image_size: 112, towers: 25600}
+  feature_knn: {image_size: 107, towers: 25600}
   baseline_towers: 3000
   occlusion_maps: 4
 
