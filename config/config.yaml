@@ -4,10 +4,11 @@ seed: 0
 real_photos: all
 
 scenes:
-  train: 2400
+  train: 1200
   validation: 120
   test: 300
-  tall: 60
+  tall: 40
+  checked: 120
 
 networks:
   threads: 1

@@ -6,6 +6,7 @@ scenes:
   validation: 12288
   test: 30000
   tall: 3000
+  checked: 30000
 
 networks:
   threads: 8

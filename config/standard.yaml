@@ -5,7 +5,8 @@ scenes:
   train: 12000
   validation: 1200
   test: 3000
-  tall: 600
+  tall: 400
+  checked: 3000
 
 networks:
   # Every model sees the same 25,600 images, so that they can be compared.
