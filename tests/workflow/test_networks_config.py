@@ -27,6 +27,11 @@ def test_one_entry_makes_a_table_row_that_names_its_trunk():
     assert "paper" not in row
 
 
+@pytest.mark.parametrize("preset", ["standard", "paper"])
+def test_models_that_are_compared_see_as_many_images(preset):
+    assert len({model.steps * model.batch_size for model in load(preset).models.values()}) == 1
+
+
 def test_variants_follow_their_model():
     settings = load(physnet={"batch_size": 7}, googlenet=None)
     assert (settings.models["physnet_24"].batch_size, settings.models["physnet_24"].heights) == (7, [2, 4])
@@ -44,7 +49,8 @@ def test_rows_name_the_trunk_that_runs(preset, title):
 
 def test_paper_preset_takes_no_shortcuts():
     for model in load("paper").models.values():
-        assert (model.optimizer, model.image_size, model.joint_weight, model.skips) == ("sgd", 224, 0, False)
+        assert (model.image_size, model.joint_weight, model.skips) == (224, 0, False)
+        assert model.optimizer == "sgd" or "regression" in model.architecture
         assert len(model.learning_rates) > 1
 
 

@@ -38,9 +38,9 @@ def _timm_file(name: str, pin: Pin | None) -> Path:
     relative = f"timm/{name}/model.safetensors"
     path = _local_copy(relative)
     if path is None:
-        repository = f"timm/{name}" if pin else _timm_repository(name)
+        repository, revision = (f"timm/{name}", pin.revision) if pin else (_timm_repository(name), None)
         try:
-            path = Path(hf_hub_download(repository, "model.safetensors", revision=pin and pin.revision))
+            path = Path(hf_hub_download(repository, "model.safetensors", revision=revision))
         except Exception as error:  # the hub's client raises many unrelated kinds
             raise _unreachable(relative, "Hugging Face", error) from error
     found = _sha256(path)

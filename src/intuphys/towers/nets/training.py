@@ -62,7 +62,7 @@ def train(
     """
     torch.set_num_threads(threads)
     device = best_device()
-    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.to(memory_format=torch.channels_last)
     fingerprint = _fingerprint(model, examples, schedule, description, seed)
     scratch = ScratchCheckpoint(checkpoint, fingerprint, checkpoint_seconds)
     learner = Learner(name, model, schedule, seed, validation, _workers(device, threads), scratch)

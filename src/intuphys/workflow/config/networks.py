@@ -111,7 +111,7 @@ class Networks(Section):
         if not isinstance(entries, dict):
             return entries
         complete: dict[str, Any] = {}
-        dropped = set()
+        dropped: set[str] = set()
         for name, entry in entries.items():
             like = entry.get("like") if isinstance(entry, dict) else None
             if name in FIXED_MODELS or str(name).startswith("derender"):
