@@ -47,7 +47,7 @@ def time_tracks(scene, file):
     theories, _ = distinct_theories(scene.present)
     sampled = laws_of(theories[:: len(theories) // SAMPLED_THEORIES])
     each = seconds_per_call(lambda: [evidence.score(laws, STRICT) for laws in sampled], 1) / len(sampled)
-    baseline = f"the same compiled filter on each of {len(theories):,} distinct theories (scaled from {len(sampled)})"
+    baseline = f"one filter for each of {len(theories):,} theories (scaled from {len(sampled)})"
     print_ratio(f"Track file, {len(scene.colors)} pucks, 400 frames", ours, each * len(theories), baseline)
 
 

@@ -105,7 +105,7 @@ def test_no_theory_fits_laws_outside_the_space(start, theory, law, value, named)
     np.testing.assert_allclose(belief.marginals, PRIOR)
 
 
-@pytest.mark.parametrize("motion", ["circles", "random walk", "scatter", "metres"])
+@pytest.mark.parametrize("motion", ["circles", "random walk", "scatter", "metres", "merged"])
 def test_no_theory_fits_other_kinds_of_motion(scene, motion):
     rng, angles = np.random.default_rng(4), np.arange(200)[:, None] * [0.05, 0.08]
     centres = np.array([(180.0, 240), (460, 240)])
@@ -113,6 +113,7 @@ def test_no_theory_fits_other_kinds_of_motion(scene, motion):
         "circles": centres + 80 * np.dstack([np.cos(angles), np.sin(angles)]),
         "random walk": centres + rng.normal(0, 3, (200, 2, 2)).cumsum(axis=0),
         "scatter": rng.uniform(60, 420, (200, 2, 2)),
+        "merged": np.tile([(200.0, 200), (230, 200)], (200, 1, 1)),
         "metres": scene.states[:, 2:, :2] / 640,
     }[motion]
     assert observe(Tracks(positions, np.array([0, 1]))).belief.verdict.fit == "none"

@@ -20,7 +20,7 @@ from intuphys.pucks.inference.verdict import (
     why_not_pucks,
     why_not_these_laws,
 )
-from intuphys.pucks.laws import laws_of
+from intuphys.pucks.laws import N_STEPS, laws_of
 from intuphys.pucks.theory import N_ANSWERS, all_theories, posterior_marginals, present_questions
 from intuphys.pucks.tracks import Floor, Tracks, observable_questions
 
@@ -87,8 +87,13 @@ def _observation(tracks: Tracks, found: Search, verdict: Verdict) -> Observation
 
 
 def observe(tracks: Tracks) -> Observation:
-    """Infer the laws of one scene."""
-    return replace(_observe_in_arena(without_escapes(tracks)), tracks=tracks)
+    """Infer the laws of one scene. A long one whose opening already fits no laws is not read further."""
+    inside = without_escapes(tracks)
+    if len(inside.positions) > 3 * N_STEPS:
+        opening = _observe_in_arena(replace(inside, positions=inside.positions[:N_STEPS]))
+        if opening.belief.verdict.fit == "none":
+            return replace(opening, tracks=tracks)
+    return replace(_observe_in_arena(inside), tracks=tracks)
 
 
 def _observe_in_arena(tracks: Tracks) -> Observation:

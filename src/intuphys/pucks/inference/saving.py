@@ -25,7 +25,8 @@ def draw_posterior(belief: Belief, path: Path) -> None:
     answers = answers_of(belief)
     figure, axes = new_figure(1, len(PROPERTIES), height=5.2, sharex=True)
     for axis, name in zip(axes[0], PROPERTIES, strict=True):
-        places, labels, place = [], [], 0.0
+        labels: list[str] = []
+        places, place = [], 0.0
         for answer in (one for one in answers if one.property == name):
             is_open = answer.conclusion in (CANT_TELL, NO_FIT)
             axis.text(0, place, f" {answer.item}: {answer.conclusion}", va="center", weight="bold", size=8)

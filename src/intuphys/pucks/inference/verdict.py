@@ -6,8 +6,8 @@ import numpy as np
 
 from intuphys.pucks.inference.free_laws import QUANTITIES, FreeFit, point_of
 from intuphys.pucks.inference.likelihood import LOOSE, TOLERANT, UNEXPLAINED_BY_CHANCE, Evidence, Score
-from intuphys.pucks.laws import HEIGHT, RADIUS, WALLS, WIDTH, laws_of
-from intuphys.pucks.theory import all_theories
+from intuphys.pucks.laws import FORCE_Y, HEIGHT, RADIUS, STIFFNESS, WALLS, WIDTH, laws_of
+from intuphys.pucks.theory import PAIRWISE, all_theories
 
 Fit = Literal["fits", "approximate", "untested", "none"]
 
@@ -17,6 +17,7 @@ _MAX_ERROR_SCALE = 1.4
 # How far each coordinate of the free fit may lie from a theory: an amount, plus a share of its value.
 _NEAR_AMOUNT = np.array([*[0.35] * 3, *[0.15] * 3, *[0.1] * 8, 0.25])
 _NEAR_SHARE = np.array([*[0.0] * 3, *[0.25] * 11, 0.0])
+_CLEARLY_LIKELIER = 10.0  # in log likelihood
 _CLEARLY = 3.0  # standard deviations
 
 
@@ -31,10 +32,17 @@ def why_not_pucks(positions: np.ndarray, noise: float) -> str:
         return f"the positions jump by about {noise:.0f} px at random"
     centre = np.array([WIDTH, HEIGHT]) / 2
     reach = centre - WALLS[1, 2] - RADIUS + 3 + 3 * noise
-    outside = (np.abs(positions - centre) > reach).any(axis=1).mean()
+    outside = (np.abs(positions - centre) > reach).any(axis=1).sum() / max(len(positions), 1)
     if outside > 0.05:
         return f"{outside:.0%} of the positions lie in or beyond the walls of a {WIDTH}x{HEIGHT} px arena"
     return ""
+
+
+def _without_forces(evidence: Evidence, laws: np.ndarray) -> float:
+    """The log likelihood if pucks felt nothing, not even each other. Laws that do worse explain nothing."""
+    ghosts = laws.copy()
+    ghosts[PAIRWISE.start : FORCE_Y + 1] = ghosts[STIFFNESS] = 0.0
+    return evidence.score(ghosts, TOLERANT).log_likelihood
 
 
 def fits_as_it_is(evidence: Evidence, strict: Score) -> bool:
@@ -43,6 +51,7 @@ def fits_as_it_is(evidence: Evidence, strict: Score) -> bool:
         strict.unexplained < UNEXPLAINED_BY_CHANCE
         and strict.surprise_rate < _MAX_SURPRISE_RATE / 2
         and strict.log_likelihood > evidence.score(strict.laws, TOLERANT).log_likelihood - 3
+        and strict.log_likelihood > _without_forces(evidence, strict.laws) - _CLEARLY_LIKELIER
     )
 
 
@@ -52,9 +61,10 @@ def why_not_these_laws(evidence: Evidence, tolerant: Score) -> str:
         return f"{tolerant.surprise_rate:.0%} of the positions are far from where any laws would put them"
     if (
         tolerant.error_scale > _MAX_ERROR_SCALE
-        or evidence.score(tolerant.laws, LOOSE).log_likelihood > tolerant.log_likelihood + 10
+        or evidence.score(tolerant.laws, LOOSE).log_likelihood > tolerant.log_likelihood + _CLEARLY_LIKELIER
+        or _without_forces(evidence, tolerant.laws) > tolerant.log_likelihood + _CLEARLY_LIKELIER
     ):
-        return "the pucks speed up and turn in ways that no force in the theory space explains"
+        return "the pucks move in ways that no force in the theory space explains"
     return ""
 
 
