@@ -25,10 +25,14 @@ def test_cues_depend_on_neither_velocities_nor_the_id_nor_unshown_frames():
 def test_the_lighter_puck_recoils_more_and_a_rough_patch_slows_it():
     start = np.array([[[200, 240, 4000, 0], [330, 240, 0, 0]]], float)
     scene = Scene("", np.array([0, 2]), np.array([[20, 100, 150, 400.0]]), np.array([0]), start)
-    cues = all_cues(View.of(simulate(scene, laws_of(np.array([0, 1, 2, 2, 1, 0, 1, 1, 1, 1, 1, 1, 0])))))
-    towards_heavy = cues["mass"]["recoils more than what it hits"][:, 2]
+    rough, smooth = (
+        all_cues(View.of(simulate(scene, laws_of(np.array([0, 1, 2, *frictions, 1, 1, 1, 1, 1, 1, 0])))))
+        for frictions in ([2, 1, 0], [0, 1, 2])
+    )
+    towards_heavy = rough["mass"]["recoils more than what it hits"][:, 2]
     assert towards_heavy[0] > 0 > towards_heavy[2]
-    assert cues["friction"]["pucks slow on it"][0, 2] > 0.3
+    assert rough["friction"]["pucks slow on it"][0, 2] > 0.1
+    assert smooth["friction"]["pucks slow on it"][0, 2] == pytest.approx(0, abs=1e-9)
 
 
 @pytest.mark.parametrize("direction", range(5))

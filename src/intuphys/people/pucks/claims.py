@@ -85,7 +85,7 @@ def _closer(confusions: pd.DataFrame, name: str, winner: str, loser: str) -> Cla
         f"{NAMES[winner]} is closer to people than {NAMES[loser]} on {subject}.",
         "Its confusion matrix has the lower RMSE from people's.",
         bool(errors[winner] < errors[loser]),
-        "RMSE " + ", ".join(f"{error:.3f} for {NAMES[model]}" for model, error in errors.items()) + ".",
+        "RMSE " + ", ".join(f"{error:.4f} for {NAMES[model]}" for model, error in errors.items()) + ".",
     )
 
 
@@ -124,7 +124,7 @@ def model_claims(confusions: pd.DataFrame, scales: pd.DataFrame, fit: pd.DataFra
         "The combination is closest to people overall.",
         "Leaving one world out, it has the lowest RMSE over all shares of all four properties.",
         bool(errors["combined"] < min(errors["ideal"], errors["sba"])),
-        "RMSE " + ", ".join(f"{error:.3f} for {NAMES[model]}" for model, error in errors.items()) + ".",
+        "RMSE " + ", ".join(f"{error:.4f} for {NAMES[model]}" for model, error in errors.items()) + ".",
     )
 
 

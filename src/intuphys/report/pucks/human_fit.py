@@ -25,7 +25,7 @@ def draw(fit: Path, out: Path) -> None:
             axis.plot(position, rows["r"][model], "o", color=COLORS[model], markersize=6)
         for model, (label, color, dashes) in REFERENCES.items():
             axis.axhline(rows["r"][model], color=color, linestyle=dashes, linewidth=1, label=label)
-        axis.set_xticks(range(len(models)), [LABELS[model] for model in models], size=8)
+        axis.set_xticks(range(len(models)), [LABELS[model] for model in models], size=7)
         axis.set(title=TITLES[name], xlim=(-0.5, len(models) - 0.5))
     axes[0, 0].set_ylabel("r with answer shares, world left out")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
