@@ -9,13 +9,16 @@ rerun-incomplete: true
 max-checksum-file-size: 4000000000
 scheduler: greedy
 
-# Each rule states its own cores and memory. Add `slurm_account` and `slurm_partition` if your site needs them.
+# Add `slurm_account` and `slurm_partition` if your site needs them.
 default-resources:
   runtime: 240 # minutes
+  # Overrides a rule's `mem_mb`, which has no room for the two Snakemake processes that start a cluster job.
+  mem_mb_per_cpu: 3000
 
+# With `mem_mb_per_cpu: 0` a rule's own estimate applies, which for these grows with the config.
 set-resources:
-  train_network: {gpu: 1, runtime: 1440}
-  train_derenderer: {gpu: 1, runtime: 1440}
+  train_network: {gpu: 1, runtime: 1440, mem_mb_per_cpu: 0}
+  train_derenderer: {gpu: 1, runtime: 1440, mem_mb_per_cpu: 0}
   predict_with_network: {gpu: 1}
-  predict_by_neighbours: {gpu: 1}
+  predict_by_neighbours: {gpu: 1, mem_mb_per_cpu: 0}
   occlude_images: {gpu: 1}

@@ -58,5 +58,14 @@ def _configure(remote: str) -> str:
         return remote
     if address.password:
         raise InputError("That password would be committed. Set it with `dvc remote modify --local` instead.")
-    run("dvc", "remote", "add", "--force", "--quiet", REMOTE, remote if address.scheme else folder)
+    run(
+        "dvc",
+        "remote",
+        "add",
+        "--default",
+        "--force",
+        "--quiet",
+        REMOTE,
+        remote if address.scheme else folder,
+    )
     return REMOTE

@@ -24,7 +24,9 @@ PATTERNS = (
         f"{folder}/[!.]*.parquet"
         for folder in ("predictions", "posteriors", "galleries", "curves", "occlusion")
     ),
+    "predictions/checks/[!.]*.parquet",
     "weights/derender.safetensors",
+    "posteriors/derender_calibration.json",
     "runs/*.json",
 )
 OUTSIDE_KINDS = {
