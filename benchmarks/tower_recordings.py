@@ -6,13 +6,13 @@ The baseline keeps RGB, depth, masks and poses in memory. It computes no flow an
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from plain_pybullet import PlainWorld
 from timing import print_ratio, seconds_per_call
 
 from intuphys.towers.export.folder import export_towers
 from intuphys.towers.world.actions import wait
 from intuphys.towers.world.contacts import ContactSimulator
 from intuphys.towers.world.environment import TowerEnv
+from intuphys.towers.world.plain_world import PlainWorld
 from intuphys.towers.world.recording import Recording
 from intuphys.towers.world.scene_table import write_scenes
 from intuphys.towers.world.simulation import DURATION, FRAMES_PER_SECOND

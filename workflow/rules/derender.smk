@@ -1,10 +1,16 @@
-"""The de-renderer, its held-out variants and its two controls."""
+# The de-renderer, its held-out variants and its two controls.
 
-ALL_HEIGHTS = [2, 3, 4]
-DERENDER_HEIGHTS = {"derender": ALL_HEIGHTS} | {
-    "derender_" + "".join(map(str, heights)): heights for heights in settings.derender.held_out_heights
-}
-DERENDERER = "|".join(DERENDER_HEIGHTS)
+from intuphys.workflow.derender_rows import derender_rows
+
+DERENDER_ROWS = derender_rows(settings.derender)
+TOWER_MODELS.update(DERENDER_ROWS)
+DERENDERER = "|".join(name for name, row in DERENDER_ROWS.items() if row["curve"] and row["masks"])
+# Nothing is chosen on the validation towers' predictions, and their rollouts are slow.
+DERENDER_TEST_SETS = {name: path for name, path in TOWER_TEST_SETS.items() if name != "validation"}
+
+
+def derenderer_behind(wildcards):
+    return wildcards.model.removesuffix("_point")
 
 
 def derender_architecture(wildcards):
@@ -23,8 +29,8 @@ rule train_derenderer:
         f"{LOGS}/train_derenderer/{{model}}.log",
     benchmark:
         f"{BENCHMARKS}/train_derenderer/{{model}}.tsv"
-    threads: settings.derender.threads
     priority: 1
+    threads: settings.derender.threads
     resources:
         mem_mb=1500 + 600 * settings.derender.threads,
         gpu=NETWORK_GPUS,
@@ -33,11 +39,159 @@ rule train_derenderer:
             "intuphys.towers.derender.training:train_network",
             also=lambda wildcards: [derender_architecture(wildcards)],
             architecture=derender_architecture,
-            heights=lambda wildcards: DERENDER_HEIGHTS.get(wildcards.model, ALL_HEIGHTS),
+            heights=lambda wildcards: DERENDER_ROWS[wildcards.model]["heights"],
             schedule=settings.derender.model_dump(include={"steps", "batch_size", "learning_rate"})
             | {"weight_decay": 0.03, "max_gradient_norm": 5},
             seed=settings.seed,
             checkpoint=lambda wildcards: f"{RESULTS}/scratch/{wildcards.model}.ckpt",
         ),
+    shell:
+        JOB
+
+
+rule calibrate_derenderer:
+    """Fit four numbers to the dev photos' outcomes and votes, and set the bar for a fit."""
+    input:
+        weights=f"{RESULTS}/weights/{{model}}.safetensors",
+        dev_photos=DEV_PHOTOS,
+        dev_labels=DEV_LABELS,
+        responses=f"{EXTERNAL}/tower_responses.parquet",
+    output:
+        out=f"{RESULTS}/posteriors/{{model,{DERENDERER}}}_calibration.json",
+    log:
+        f"{LOGS}/calibrate_derenderer/{{model}}.log",
+    benchmark:
+        f"{BENCHMARKS}/calibrate_derenderer/{{model}}.tsv"
+    threads: 1
+    resources:
+        mem_mb=1500,
+    params:
+        **job("intuphys.towers.derender.calibration:calibrate"),
+    shell:
+        JOB
+
+
+rule predict_with_derenderer:
+    """Fit cubes to every test image, then run statics and PyBullet over the posterior."""
+    input:
+        weights=lambda wildcards: f"{RESULTS}/weights/{derenderer_behind(wildcards)}.safetensors",
+        calibration=lambda wildcards: f"{RESULTS}/posteriors/{derenderer_behind(wildcards)}_calibration.json",
+        test_sets=list(DERENDER_TEST_SETS.values()),
+        dev_photos=DEV_PHOTOS,
+    output:
+        out=f"{RESULTS}/predictions/{{model,{DERENDERER}|derender_point}}.parquet",
+        gallery=f"{RESULTS}/galleries/{{model,{DERENDERER}|derender_point}}.parquet",
+    log:
+        f"{LOGS}/predict_with_derenderer/{{model}}.log",
+    benchmark:
+        f"{BENCHMARKS}/predict_with_derenderer/{{model}}.tsv"
+    threads: 1
+    resources:
+        mem_mb=1500,
+    params:
+        **job(
+            "intuphys.towers.derender.evaluation:predict",
+            uncertain=lambda wildcards: wildcards.model != "derender_point",
+            rollouts=settings.derender.rollouts,
+            datasets=list(DERENDER_TEST_SETS),
+        ),
+    shell:
+        JOB
+
+
+rule predict_directly:
+    """Run the control: the same trunk with a direct fall output."""
+    input:
+        weights=f"{RESULTS}/weights/derender_direct.safetensors",
+        test_sets=list(DERENDER_TEST_SETS.values()),
+        dev_photos=DEV_PHOTOS,
+        dev_labels=DEV_LABELS,
+    output:
+        out=f"{RESULTS}/predictions/derender_direct.parquet",
+    log:
+        f"{LOGS}/predict_directly.log",
+    benchmark:
+        f"{BENCHMARKS}/predict_directly.tsv"
+    threads: 1
+    resources:
+        mem_mb=1500,
+    params:
+        **job("intuphys.towers.derender.direct_evaluation:predict", datasets=list(DERENDER_TEST_SETS)),
+    shell:
+        JOB
+
+
+rule sketch_derenderings:
+    """Keep the fits of a few pictures, for figures."""
+    input:
+        weights=f"{RESULTS}/weights/derender.safetensors",
+        calibration=f"{RESULTS}/posteriors/derender_calibration.json",
+        test_scenes=f"{SCENES}/test.parquet",
+        dev_photos=DEV_PHOTOS,
+    output:
+        out=f"{RESULTS}/posteriors/derender_sketches.parquet",
+    log:
+        f"{LOGS}/sketch_derenderings.log",
+    benchmark:
+        f"{BENCHMARKS}/sketch_derenderings.tsv"
+    threads: 1
+    resources:
+        mem_mb=1500,
+    params:
+        **job("intuphys.towers.derender.sketching:sketch_showcase"),
+    shell:
+        JOB
+
+
+rule draw_derenderings:
+    """Draw fitted cubes over their pictures, and the falls simulated from them."""
+    input:
+        sketches=rules.sketch_derenderings.output.out,
+        test_scenes=f"{SCENES}/test.parquet",
+        dev_photos=DEV_PHOTOS,
+    output:
+        synthetic=f"{RESULTS}/figures/derender_synthetic.png",
+        photos=f"{EXTERNAL_RESULTS}/figures/derender_photos.png",
+    log:
+        f"{LOGS}/draw_derenderings.log",
+    benchmark:
+        f"{BENCHMARKS}/draw_derenderings.tsv"
+    threads: 1
+    resources:
+        mem_mb=800,
+    params:
+        **job("intuphys.report.towers.derender:draw"),
+    shell:
+        JOB
+
+
+REPORTED += rules.draw_derenderings.output
+
+
+def weights_to_ship(wildcards):
+    if settings.preset in ("quick", "test"):
+        raise WorkflowError(
+            f"The {settings.preset} preset's de-renderer is undertrained and is not shipped. "
+            "Add --configfile config/standard.yaml."
+        )
+    return f"{RESULTS}/weights/derender.safetensors"
+
+
+rule ship_derenderer:
+    """Outside `all`: replace the weights inside the package with this run's."""
+    input:
+        weights=weights_to_ship,
+        calibration=f"{RESULTS}/posteriors/derender_calibration.json",
+    output:
+        receipt=f"{RESULTS}/shipped.json",
+    log:
+        f"{LOGS}/ship_derenderer.log",
+    benchmark:
+        f"{BENCHMARKS}/ship_derenderer.tsv"
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        **job("intuphys.towers.derender.shipped:ship", preset=settings.preset, seed=settings.seed),
     shell:
         JOB

@@ -1,4 +1,4 @@
-"""Synthetic towers."""
+# Synthetic towers.
 
 SCENES = f"{RESULTS}/scenes"
 
@@ -22,3 +22,44 @@ rule simulate_towers:
         ),
     shell:
         JOB
+
+
+rule check_labels:
+    """Simulate test towers again, with PyBullet's default settings."""
+    input:
+        scenes=f"{SCENES}/test.parquet",
+    output:
+        out=f"{RESULTS}/predictions/checks/labels.parquet",
+    log:
+        f"{LOGS}/check_labels.log",
+    benchmark:
+        f"{BENCHMARKS}/check_labels.tsv"
+    threads: 1
+    resources:
+        mem_mb=500,
+    params:
+        **job("intuphys.towers.world.label_check:write_second_opinions", most=settings.scenes.checked),
+    shell:
+        JOB
+
+
+rule tabulate_label_agreement:
+    """Compare the labels with statics and with the plain run."""
+    input:
+        checks=rules.check_labels.output.out,
+    output:
+        out=f"{RESULTS}/tables/label_agreement.csv",
+    log:
+        f"{LOGS}/tabulate_label_agreement.log",
+    benchmark:
+        f"{BENCHMARKS}/tabulate_label_agreement.tsv"
+    threads: 1
+    resources:
+        mem_mb=300,
+    params:
+        **job("intuphys.report.towers.label_agreement:tabulate"),
+    shell:
+        JOB
+
+
+REPORTED += [rules.tabulate_label_agreement.output.out]

@@ -17,7 +17,6 @@ N_CAMERA = 7
 # Then each block, from the bottom up. Offset and tilt are relative to the block below.
 OFFSET, YAW, LOG_SIZE, TILT, SKEW = slice(0, 2), 2, slice(3, 6), slice(6, 8), slice(8, 11)
 PER_BLOCK = 11
-SKEW_PER_UNEVENNESS = 1.0
 FIXED = 1e-5
 
 
@@ -29,11 +28,11 @@ def blocks_of(layout: np.ndarray) -> np.ndarray:
 def prior(n_blocks: int, unevenness: float, tilts: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """Return the means and standard deviations, given those of blocks' log sizes and of joints' tilts."""
     mean, spread = np.zeros((2, N_CAMERA + n_blocks * PER_BLOCK))
-    mean[:N_CAMERA] = 0, 0, np.log(BLOCK_PIXELS), np.log(12), 0.28, 0, 0
-    spread[:N_CAMERA] = 1e4, 1e4, 1, 0.4, 0.3, 0.04, 0.05 + 12 * unevenness
+    mean[:N_CAMERA] = 0, 0, np.log(BLOCK_PIXELS), np.log(14), 0.28, 0, 0
+    spread[:N_CAMERA] = 1e4, 1e4, 1, 0.5, 0.3, 0.04, 0.05 + 12 * unevenness
     blocks = blocks_of(spread)
-    blocks[:, OFFSET], blocks[:, YAW], blocks[:, LOG_SIZE] = 0.33, 10, unevenness
-    blocks[:, SKEW] = SKEW_PER_UNEVENNESS * unevenness + FIXED
+    blocks[:, OFFSET], blocks[:, YAW], blocks[:, LOG_SIZE] = 0.4, 10, unevenness
+    blocks[:, SKEW] = unevenness
     blocks[1:, TILT] = np.reshape(tilts, (-1, 1))
     blocks[0, OFFSET] = blocks[0, TILT] = FIXED
     return mean, spread
@@ -46,6 +45,11 @@ def upright_stack(layouts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
     heights = 2 * half_sizes[..., 2:].cumsum(axis=-2) - half_sizes[..., 2:]
     centres = np.concatenate([blocks[..., OFFSET].cumsum(axis=-2), heights], axis=-1)
     return centres, blocks[..., YAW], half_sizes
+
+
+def frame_of(centre_x: float, centre_y: float, width: int, height: int) -> View:
+    """Return a view that says only how large a picture is and where its optical centre lies."""
+    return View(np.eye(3), np.zeros(3), 1.0, float(centre_x), float(centre_y), width, height)
 
 
 @kernel

@@ -34,7 +34,14 @@ class Posterior:
     is_handmade: np.ndarray
     tipping_joints: np.ndarray  # or NO_JOINT
     likeliest: np.ndarray  # the mean of the mixture's heaviest part
-    evidence: float
+
+    def collapsed(self) -> "Posterior":
+        """Return the likeliest tower alone, as if there were no doubt."""
+        layouts = self.likeliest[None]
+        tipping = np.bincount(self.tipping_joints - NO_JOINT, self.weights).argmax(keepdims=True) + NO_JOINT
+        is_handmade = np.array([self.weights @ self.is_handmade > 0.5])
+        margins = joint_margins(*upright_stack(layouts))
+        return Posterior(layouts, np.ones(1), margins, is_handmade, tipping, self.likeliest)
 
 
 def posterior_of(fit: Fit) -> Posterior:
@@ -63,7 +70,7 @@ def posterior_of(fit: Fit) -> Posterior:
     chosen = np.searchsorted(shares.cumsum() / shares.sum(), (np.arange(N_SAMPLES) + 0.5) / N_SAMPLES)
     layouts = np.empty((N_SAMPLES, len(mean)))
     for guess in np.unique(chosen):
-        deviations = np.linalg.solve(roots[guess].T, _normal_draws(len(mean))[chosen == guess].T)
+        deviations = np.linalg.solve(roots[guess].T, normal_draws(len(mean))[chosen == guess].T)
         layouts[chosen == guess] = mean + spreads[guess] * (centres[guess] + deviations).T
     margins = joint_margins(*upright_stack(layouts))
     can_tip = _can_tip(layouts, margins, tipping[chosen])
@@ -77,7 +84,6 @@ def posterior_of(fit: Fit) -> Posterior:
         unevenness[chosen] == HANDMADE,
         np.where(can_tip, tipping[chosen], NO_JOINT),
         mean + spreads[best] * centres[best, :, 0],
-        log_evidence.max() + np.log(shares.sum()),
     )
 
 
@@ -96,7 +102,7 @@ def _can_tip(layouts: np.ndarray, margins: np.ndarray, tipping_joints: np.ndarra
 
 
 @cache
-def _normal_draws(dimensions: int) -> np.ndarray:
+def normal_draws(dimensions: int) -> np.ndarray:
     """Fixed draws in opposite pairs, so that a picture always gets the same answer."""
     half = np.random.default_rng(0).standard_normal((N_SAMPLES // 2, 1, dimensions))
     return (half * [[1], [-1]]).reshape(N_SAMPLES, dimensions)

@@ -11,3 +11,4 @@ class Scenes(Section):
     validation: int = Field(gt=0, multiple_of=6, description="Towers that choose settings.")
     test: int = Field(gt=0, multiple_of=6, description="The first so many of one fixed sequence of towers.")
     tall: int = Field(gt=0, multiple_of=4, description="Test towers of 5 and 6 blocks.")
+    checked: int = Field(gt=0, description="Test towers whose label is checked by a plain 240 Hz run.")

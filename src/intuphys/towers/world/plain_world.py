@@ -1,4 +1,4 @@
-"""The baseline for towers: PyBullet as its quickstart uses it, at 240 Hz with `getCameraImage`."""
+"""PyBullet as its quickstart uses it: a second opinion on labels and masks, and the speed baseline."""
 
 import numpy as np
 import pybullet_data
@@ -7,6 +7,7 @@ from intuphys.towers.world.scene import Scene
 from intuphys.towers.world.simulation import FRICTION, GRAVITY, pybullet
 
 STEPS_PER_SECOND = 240
+PAINT_RGB = ((0.9, 0.1, 0.1), (0.1, 0.7, 0.2), (0.1, 0.2, 0.9), (0.95, 0.85, 0.1))
 
 
 class PlainWorld:
@@ -20,9 +21,14 @@ class PlainWorld:
         pybullet.setGravity(0, 0, -GRAVITY, **here)
         pybullet.loadURDF(f"{pybullet_data.getDataPath()}/plane.urdf", **here)
         self.bodies = []
-        for half_size, pose in zip(scene.half_sizes.tolist(), scene.poses[0].tolist(), strict=True):
+        for half_size, pose, color in zip(
+            scene.half_sizes.tolist(), scene.poses[0].tolist(), scene.colors, strict=True
+        ):
             shape = pybullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=half_size, **here)
-            look = pybullet.createVisualShape(pybullet.GEOM_BOX, halfExtents=half_size, **here)
+            rgba = [*PAINT_RGB[color - 1], 1]
+            look = pybullet.createVisualShape(
+                pybullet.GEOM_BOX, halfExtents=half_size, rgbaColor=rgba, **here
+            )
             self.bodies.append(pybullet.createMultiBody(1, shape, look, pose[:3], pose[3:], **here))
             pybullet.changeDynamics(self.bodies[-1], -1, lateralFriction=FRICTION, **here)
         view = scene.camera.view(1)

@@ -1,0 +1,58 @@
+"""Statics over the posterior: will the tower fall, at which joint, and what would people say?"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.special import ndtr
+
+from intuphys.towers.derender.layout import OFFSET, blocks_of, upright_stack
+from intuphys.towers.derender.posterior import NO_JOINT, Posterior, normal_draws
+from intuphys.towers.world.statics import joint_margins
+
+# Exact cubes in PyBullet fall within this many block widths of the static limit.
+EXACT_SLACK = 0.004
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """All that is fitted to the dev photos. Lengths are in block widths."""
+
+    needed_margin: float  # handmade towers need this much margin for even odds of standing
+    slack: float  # the standard deviation of that need
+    sideways_noise: float  # how people misjudge an offset across the line of sight
+    depth_seen: float  # the share of an offset along the line of sight that people notice
+    least_support: float  # below this a fit is refused; uses no label
+
+    @classmethod
+    def read(cls, path: Path) -> "Calibration":
+        return cls(**json.loads(path.read_text()))
+
+
+def fall_chances(posterior: Posterior, needed_margin: float, slack: float) -> np.ndarray:
+    """Return each sample's chance of falling."""
+    margins = posterior.margins.min(axis=1)
+    excess = np.where(posterior.is_handmade, (needed_margin - margins) / slack, -margins / EXACT_SLACK)
+    return np.where(posterior.tipping_joints == NO_JOINT, ndtr(excess), 1)
+
+
+def fall_probability(posterior: Posterior, calibration: Calibration) -> float:
+    chances = fall_chances(posterior, calibration.needed_margin, calibration.slack)
+    return min(float(posterior.weights @ chances), 1)
+
+
+def weakest_joint(posterior: Posterior) -> int:
+    """Return j, from 0, such that the joint between blocks j and j + 1 is likeliest to be the weakest."""
+    resting = posterior.tipping_joints == NO_JOINT
+    weakest = np.where(resting, posterior.margins.argmin(axis=1), posterior.tipping_joints)
+    return int(np.bincount(weakest, posterior.weights).argmax())
+
+
+def vote_share(posterior: Posterior, sideways_noise: float, depth_seen: float) -> float:
+    """Return the share of noisy observers who would see a tower past tipping."""
+    layouts = posterior.layouts.copy()
+    offsets = blocks_of(layouts)[:, 1:, OFFSET]
+    offsets[..., 0] += sideways_noise * normal_draws(offsets.shape[1])
+    offsets[..., 1] *= depth_seen
+    return min(float(posterior.weights @ (joint_margins(*upright_stack(layouts)).min(axis=1) < 0)), 1)

@@ -1,0 +1,61 @@
+"""PyBullet over the posterior: where the blocks may be at each mask time."""
+
+import colorsys
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+from scipy.optimize import linear_sum_assignment
+
+from intuphys.towers.derender.falling import falling_frames
+from intuphys.towers.derender.layout import upright_stack
+from intuphys.towers.derender.reconstruction import Reconstruction
+from intuphys.towers.predictions.predictor import MASK_CLASSES, MASK_SIZE
+from intuphys.towers.world.boxes import upright_poses
+from intuphys.towers.world.look import PAINTS
+from intuphys.towers.world.render import class_masks
+from intuphys.towers.world.scene import MASK_TIMES
+from intuphys.towers.world.simulation import Simulator, at_mask_times
+
+STANDING_SAMPLES = 16
+# A few rollouts give ragged masks, so each is a mixture of blurs: (width in mask pixels, share).
+BLURS = ((0.4, 0.93), (1.5, 0.05), (6.0, 0.02))
+FLOOR = 2e-5
+
+
+def future_masks(
+    simulator: Simulator, tower: Reconstruction, image: np.ndarray, chances: np.ndarray, rollouts: int
+) -> np.ndarray:
+    """Return probabilities (times, classes, size, size), given each posterior sample's chance of falling."""
+    posterior, colors = tower.posterior, mask_classes(tower, image)
+    scale = MASK_SIZE / image.shape[1]
+    masks = np.zeros((len(MASK_TIMES), MASK_CLASSES, MASK_SIZE, MASK_SIZE))
+    for falls, weights, count in (
+        (True, posterior.weights * chances, rollouts),
+        (False, posterior.weights * (1 - chances), STANDING_SAMPLES),
+    ):
+        # An unlikely outcome gets fewer samples.
+        chosen = _resample(weights, int(np.ceil(count * weights.sum() - 0.01)))
+        for layout in posterior.layouts[chosen]:
+            if falls:
+                half_sizes, frames = falling_frames(simulator, layout)
+                poses = at_mask_times(frames)
+            else:
+                centres, yaws, half_sizes = upright_stack(layout)
+                poses = upright_poses(centres, yaws)[None]
+            seen = class_masks(replace(tower.likeliest, layout=layout).view(scale), colors, half_sizes, poses)
+            masks += weights.sum() / len(chosen) * (seen[:, None] == np.arange(MASK_CLASSES)[:, None, None])
+    masks = FLOOR + sum(share * gaussian_filter(masks, width, axes=(2, 3)) for width, share in BLURS)
+    return masks / masks.sum(axis=1, keepdims=True)
+
+
+def _resample(weights: np.ndarray, count: int) -> np.ndarray:
+    return np.searchsorted(weights.cumsum(), weights.sum() * (np.arange(count) + 0.5) / max(count, 1))
+
+
+def mask_classes(tower: Reconstruction, image: np.ndarray) -> np.ndarray:
+    """Give the blocks the mask classes nearest in hue, repeating a class only above four blocks."""
+    hues = np.array([colorsys.rgb_to_hsv(*color)[0] for color in tower.likeliest.block_colors(image)])
+    paint_hues = np.tile([np.mean(hue) for hue, _, _ in PAINTS], -(-len(hues) // len(PAINTS)))
+    _, paints = linear_sum_assignment(np.abs((hues[:, None] - paint_hues + 0.5) % 1 - 0.5))
+    return paints % len(PAINTS) + 1
