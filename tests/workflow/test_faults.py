@@ -102,8 +102,9 @@ def test_a_full_disk(empty_folder):
     folder = empty_folder()
     disk = "results/test/scenes"
     (folder.path / disk).mkdir(parents=True)
-    # The command must fail and leave the disk empty.
-    script = f'mount -t tmpfs -o size=8k none {disk} && ! "$@" && test -z "$(ls -A {disk})"'
+    fill = f"mount -t tmpfs -o size=8k none {disk} && head -c 8192 /dev/zero > {disk}/filler"
+    # The command must fail and leave nothing behind.
+    script = f'{fill} && ! "$@" && test "$(ls -A {disk})" = filler'
     command = ["snakemake", f"{disk}/train.parquet", "--cores", "1", *folder.options]
     output = folder.run(*private, "sh", "-c", script, "sh", *command)
     assert "No space left on device" in output
