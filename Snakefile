@@ -25,6 +25,11 @@ include: "workflow/rules/puck_inference.smk"
 include: "workflow/rules/report.smk"
 
 
+# An input written as `rules.NAME.output` would run NAME in spite of --allowed-rules, so a redraw would sample.
+for defined in workflow.rules:
+    defined.dependencies.clear()
+
+
 rule all:
     """Make the report, and every file that it rests on."""
     default_target: True

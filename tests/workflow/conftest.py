@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from intuphys.workflow.project import PARTS
+
 ROOT = Path(__file__).parents[2]
-SOURCES = ["Snakefile", "workflow", "profiles", "config", "src", "pyproject.toml", ".gitignore", ".dvcignore"]
+SOURCES = [*PARTS, "src", "pyproject.toml", "README.md", "LICENSE", "store/README.md"]
 GIT_IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -116,12 +118,7 @@ def copy_sources():
     """`copy_sources(path)` makes a git repository of the project as it is now, with nothing published."""
 
     def copy(path):
-        for name in [
-            *SOURCES,
-            ".dvc/config",
-            "store/README.md",
-            *(file.name for file in ROOT.glob("[RL]*E*")),
-        ]:
+        for name in [name for name in SOURCES if (ROOT / name).exists()]:
             (path / name).parent.mkdir(parents=True, exist_ok=True)
             if (ROOT / name).is_dir():
                 shutil.copytree(ROOT / name, path / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -161,16 +158,15 @@ def project(built, tmp_path):
 
 @pytest.fixture(scope="session")
 def empty_folder(tmp_path_factory):
-    """`empty_folder()` gives a new place to run the checkout's own workflow under the `test` preset."""
-    options = [
-        "--snakefile",
-        ROOT / "Snakefile",
-        "--directory",
-        ".",
-        "--configfile",
-        ROOT / "config/test.yaml",
-    ]
-    return lambda: Folder(tmp_path_factory.mktemp("run"), options)
+    """`empty_folder(preset)` gives a new place to run the checkout's own workflow, by default as `test`."""
+
+    def make(preset="test"):
+        options = ["--snakefile", ROOT / "Snakefile", "--directory", "."]
+        return Folder(
+            tmp_path_factory.mktemp("run"), [*options, "--configfile", ROOT / f"config/{preset}.yaml"]
+        )
+
+    return make
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 FEW = {"steps": 2, "batch_size": 4}
 
 
-def test_every_network_takes_a_few_steps(root, folder_at, tmp_path):
+def test_every_network_takes_a_few_steps(root, empty_folder):
     """With the preset's trunks, picture sizes and optimisers, from random weights, on small batches."""
     config = yaml.safe_load((root / "config/config.yaml").read_text())
     update_config(config, yaml.safe_load((root / "config/paper.yaml").read_text()))
@@ -30,24 +30,17 @@ def test_every_network_takes_a_few_steps(root, folder_at, tmp_path):
         },
         "derender": FEW,
     }
-    (tmp_path / "few.yaml").write_text(yaml.safe_dump(overlay))
-    options = [
-        "--snakefile",
-        root / "Snakefile",
-        "--directory",
-        ".",
-        "--configfile",
-        root / "config/paper.yaml",
-        "few.yaml",
-    ]
+    folder = empty_folder("paper")
+    (folder.path / "few.yaml").write_text(yaml.safe_dump(overlay))
+    folder.options.append("few.yaml")
     curves = [
         f"results/paper/curves/{name}.parquet" for name in [*designs.values(), "derender", "derender_direct"]
     ]
-    folder_at(tmp_path, options).run("snakemake", *curves, "--cores", "1")
+    folder.run("snakemake", *curves, "--cores", "1")
 
     assert len(designs) >= 6
     assert {size for _, _, size in designs} == {224}
     for path in curves:
-        curve = pd.read_parquet(tmp_path / path)
+        curve = pd.read_parquet(folder.path / path)
         assert curve.step.max() == FEW["steps"]
         assert curve.value[curve.measure == "loss"].between(0, 1e6).all()

@@ -68,7 +68,7 @@ def test_the_renderer(project, graph):
     change_code(project, "towers/world/shading.py")
     plan = project.plan()
     # Every tower model sees pictures, and no other job but a figure does.
-    models = ["train_network", "train_derenderer", "/predictions/"]
+    models = [rule for rule in rules(graph) if rule.startswith(("train_", "predict_"))]
     assert plan == downstream(graph, *models, "draw_tower_examples")
     assert not any("puck" in rule or rule.startswith(("fetch", "ingest", "simulate")) for rule in rules(plan))
 

@@ -38,15 +38,7 @@ def test_the_slurm_profile_asks_for_a_gpu_for_each_rule_that_uses_one(rules, roo
 
 
 @pytest.mark.parametrize("preset", ["config", "standard", "paper"])
-def test_each_preset_has_a_complete_graph(root, folder_at, tmp_path, preset):
-    options = [
-        "--snakefile",
-        root / "Snakefile",
-        "--directory",
-        ".",
-        "--configfile",
-        root / f"config/{preset}.yaml",
-    ]
-    outputs = {path for job in folder_at(tmp_path, options).plan() for path in job.outputs}
+def test_each_preset_has_a_complete_graph(empty_folder, preset):
+    outputs = {path for job in empty_folder(preset).plan() for path in job.outputs}
     results = f"results/{preset.replace('config', 'quick')}"
     assert {f"{results}/report.html", f"{results}/predictions/physnet.parquet"} < outputs

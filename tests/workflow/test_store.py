@@ -75,7 +75,7 @@ def test_publish_pull_and_redraw(project, tmp_path):
     assert clone.run("git", "status", "--porcelain") == ""
     assert clone.contents("results/standard/report.html") == project.contents("results/standard/report.html")
     ran = {path.stem for path in (clone.path / "results/standard/logs").iterdir()}
-    assert all(rule.startswith(("ingest_", "score_", "tabulate_", "draw_")) for rule in ran)
+    assert {rule for rule in ran if not rule.startswith(("ingest_", "score_", "tabulate_", "draw_"))} == set()
 
     # A user who then shares takes the files over, and leaves the store alone.
     clone.run("intuphys", "share", tmp_path / "remote")

@@ -51,5 +51,6 @@ def test_the_published_files_alone_redraw_the_same_tables_and_charts(finished, f
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_bytes(content)
     folder.run("intuphys", "redraw", "--configfile", "config/test.yaml", "--cores", "2")
+    assert not list(tmp_path.glob("results/test/logs/fit_*"))
     for drawn in ("results/test/tables/*", "results/test/figures/*"):
         assert folder.contents(drawn) == finished.contents(drawn)

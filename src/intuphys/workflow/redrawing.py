@@ -19,7 +19,7 @@ def redraw(configfiles: list[Path], cores: str) -> None:
             "results/standard has no predictions. `dvc pull` brings them, if the store holds a run. "
             "To redraw a run of your own, name its config with --configfile."
         )
-    config = ["--configfile", *(configfiles or ["config/standard.yaml"])]
+    config = ["--configfile", *map(str, configfiles or [Path("config/standard.yaml")])]
     graph = json.loads(run("snakemake", TARGET, "--d3dag", *config, capture=True))
     rules = sorted({job["value"]["rule"] for job in graph["nodes"]})
     drawing = [rule for rule in rules if rule.startswith(DRAWING)]
