@@ -12,8 +12,8 @@ from intuphys.towers.derender.shipped import load_shipped
 from intuphys.towers.derender.sketch import Sketch
 from intuphys.towers.predictions.predictor import to_model_input
 
-# Pictures are shrunk to this on reading: a cube of 2% of the longer side still keeps all useful detail.
-LONGEST_SIDE = 1800
+# Pictures are shrunk to this on reading: the smallest cube that is searched for keeps all useful detail.
+LONGEST_SIDE = 1440
 
 
 @dataclass(frozen=True)

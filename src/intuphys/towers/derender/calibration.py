@@ -45,16 +45,16 @@ def calibrate(weights: Path, dev_photos: Path, dev_labels: Path, responses: Path
 
 
 def fit_outcomes(posteriors: list[Posterior], fell: np.ndarray) -> tuple[float, float]:
-    """Return the needed margin and the slack that make the outcomes likeliest."""
+    """Return the needed angle and the slack that make the outcomes likeliest."""
 
     def surprise(values: np.ndarray) -> float:
         chances = np.array([each.weights @ fall_chances(each, *values) for each in posteriors])
         # The floor keeps one bad fit from deciding the result.
         return -float(np.log(0.01 + np.where(fell, chances, 1 - chances)).sum())
 
-    best = minimize(surprise, (0.02, 0.05), method="L-BFGS-B", bounds=((-0.2, 0.3), (0.01, 0.5)))
-    needed_margin, slack = best.x.round(4).tolist()
-    return needed_margin, slack
+    best = minimize(surprise, (0.04, 0.08), method="L-BFGS-B", bounds=((-0.2, 0.3), (0.01, 0.5)))
+    needed_angle, slack = best.x.round(4).tolist()
+    return needed_angle, slack
 
 
 def fit_votes(posteriors: list[Posterior], shares: np.ndarray) -> tuple[float, float]:

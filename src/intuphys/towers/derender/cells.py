@@ -1,5 +1,6 @@
 """The network's coarse grid, whose cells near a cube's centre each describe that cube."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,19 +68,17 @@ def encode_cells(view: View, boxes: Boxes, n_cubes: int) -> np.ndarray:
     return cells
 
 
-def decode_cells(cells: np.ndarray, least_confidence: float = 0.3) -> list[Cube]:
-    """Return the cubes that the network's output votes for, the most confident first."""
+def decode_cells(cells: np.ndarray, least_confidence: float = 0.3) -> Iterator[Cube]:
+    """Yield the cubes that the network's output votes for, the most confident first."""
     probabilities = 0.5 + 0.5 * np.tanh(cells[..., :2] / 2)
     rows, columns = np.nonzero(probabilities[..., IS_CUBE] > least_confidence)
     weights, stacked = probabilities[rows, columns].T
     votes = np.column_stack([cells[rows, columns, MEASURES] / MEASURE_SCALES, stacked])
     votes[:, :2] += STRIDE * (np.column_stack([columns, rows]) + 0.5)
-    cubes = []
     while len(votes):
         best = votes[weights.argmax()]
         agreeing = np.hypot(*(votes[:, :2] - best[:2]).T) < 0.45 * BLOCK_PIXELS * np.exp(best[2])
         x, y, log_width, cos, sin, elevation, rests = np.average(votes[agreeing], 0, weights[agreeing] ** 2)
         width = BLOCK_PIXELS * np.exp(log_width)
-        cubes.append(Cube(x, y, width, np.arctan2(sin, cos) / 4, elevation, weights.max(), rests))
+        yield Cube(x, y, width, np.arctan2(sin, cos) / 4, elevation, weights.max(), rests)
         votes, weights = votes[~agreeing], weights[~agreeing]
-    return cubes

@@ -44,7 +44,7 @@ class DerenderPredictor:
             votes = vote_share(tower.posterior, calibration.sideways_noise, calibration.depth_seen)
         else:
             tower = replace(tower, posterior=tower.posterior.collapsed())
-        chances = fall_chances(tower.posterior, calibration.needed_margin, calibration.slack)
+        chances = fall_chances(tower.posterior, calibration.needed_angle, calibration.slack)
         if not self.uncertain:
             chances = chances.round()
         masks = future_masks(self.simulator, tower, image, chances, self.rollouts if self.uncertain else 1)

@@ -87,7 +87,7 @@ def _handmade_tower(scene: Scene, rng: np.random.Generator) -> Boxes:
 
 
 def _with_strays(tower: Boxes, heading: float, rng: np.random.Generator) -> tuple[Boxes, int]:
-    """Perhaps add a loose cube and a box of another shape. Return all boxes, cubes first, and their number."""
+    """Perhaps add a loose cube and an odd box. Return all boxes, cubes first, and the number of cubes."""
     loose_cube, other_box = rng.random(2) < 0.2
     strays = []
     if loose_cube:
@@ -131,7 +131,7 @@ def _cluttered(backdrop: np.ndarray, view: View, rng: np.random.Generator) -> np
         fill = (*rgb.tolist(), int(rng.integers(90, 256)) if pale else 255)
         radius, shape = rng.uniform(5, 26), rng.integers(3)
         if shape == 0:
-            pen.line([x, y, *((x, y) + rng.normal(0, 90, 2))], fill, int(radius / 1.5))
+            pen.line([x, y, *rng.normal((x, y), 90)], fill, int(radius / 1.5))
         elif shape == 1:
             pen.ellipse([x - radius, y - radius, x + radius, y + radius * rng.uniform(0.3, 1.5)], fill)
         else:

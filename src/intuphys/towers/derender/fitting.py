@@ -59,13 +59,13 @@ class Fit:
 def fit_tower(cubes: list[Cube], edge_maps: np.ndarray, frame: View) -> Fit:
     """Start from the rough sightings, snap to the edges, and try other yaws where a block fits badly."""
     best = _snap(_from_sightings(cubes, frame), frame, edge_maps, REACHES)
+    if best.score < 0:
+        return best  # hardly an edge is backed, and no turn of one block will change that
     for block in np.flatnonzero(best.block_support() < WELL_SUPPORTED):
-        start = best.layout
-        for turn in OTHER_YAWS:
-            turned = start.copy()
-            blocks_of(turned)[block, YAW] += turn
-            other = _snap(turned, frame, edge_maps, REACHES[::2])
-            best = max(best, other, key=lambda fit: fit.score)
+        turned = np.tile(best.layout, (len(OTHER_YAWS), 1))
+        blocks_of(turned)[:, block, YAW] += OTHER_YAWS
+        others = (_snap(layout, frame, edge_maps, REACHES[::2]) for layout in turned)
+        best = max(best, *others, key=lambda fit: fit.score)
     return _snap(best.layout, frame, edge_maps, REACHES[-2:])
 
 

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtr
 
-from intuphys.towers.derender.layout import OFFSET, blocks_of, upright_stack
+from intuphys.towers.derender.layout import OFFSET, blocks_of, margins_of
 from intuphys.towers.derender.posterior import NO_JOINT, Posterior, normal_draws
-from intuphys.towers.world.statics import joint_margins
 
 # Exact cubes in PyBullet fall within this many block widths of the static limit.
 EXACT_SLACK = 0.004
@@ -19,7 +18,7 @@ EXACT_SLACK = 0.004
 class Calibration:
     """All that is fitted to the dev photos. Lengths are in block widths."""
 
-    needed_margin: float  # handmade towers need this much margin for even odds of standing
+    needed_angle: float  # radians from tipping at which a handmade tower has even odds of standing
     slack: float  # the standard deviation of that need
     sideways_noise: float  # how people misjudge an offset across the line of sight
     depth_seen: float  # the share of an offset along the line of sight that people notice
@@ -30,15 +29,18 @@ class Calibration:
         return cls(**json.loads(path.read_text()))
 
 
-def fall_chances(posterior: Posterior, needed_margin: float, slack: float) -> np.ndarray:
+def fall_chances(posterior: Posterior, needed_angle: float, slack: float) -> np.ndarray:
     """Return each sample's chance of falling."""
-    margins = posterior.margins.min(axis=1)
-    excess = np.where(posterior.is_handmade, (needed_margin - margins) / slack, -margins / EXACT_SLACK)
+    margins = posterior.margins
+    # Uneven faces let a load rock, and the higher its centre, the further that carries it.
+    load_heights = np.arange(margins.shape[1], 0, -1) / 2
+    handmade = (needed_angle - (margins / load_heights).min(axis=1)) / slack
+    excess = np.where(posterior.is_handmade, handmade, -margins.min(axis=1) / EXACT_SLACK)
     return np.where(posterior.tipping_joints == NO_JOINT, ndtr(excess), 1)
 
 
 def fall_probability(posterior: Posterior, calibration: Calibration) -> float:
-    chances = fall_chances(posterior, calibration.needed_margin, calibration.slack)
+    chances = fall_chances(posterior, calibration.needed_angle, calibration.slack)
     return min(float(posterior.weights @ chances), 1)
 
 
@@ -55,4 +57,4 @@ def vote_share(posterior: Posterior, sideways_noise: float, depth_seen: float) -
     offsets = blocks_of(layouts)[:, 1:, OFFSET]
     offsets[..., 0] += sideways_noise * normal_draws(offsets.shape[1])
     offsets[..., 1] *= depth_seen
-    return min(float(posterior.weights @ (joint_margins(*upright_stack(layouts)).min(axis=1) < 0)), 1)
+    return min(float(posterior.weights @ (margins_of(layouts).min(axis=1) < 0)), 1)

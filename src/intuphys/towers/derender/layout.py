@@ -9,6 +9,7 @@ from intuphys.compiled import kernel
 from intuphys.towers.derender.cells import BLOCK_PIXELS
 from intuphys.towers.world.boxes import Boxes
 from intuphys.towers.world.camera import View, camera_axes
+from intuphys.towers.world.statics import joint_margins
 
 # First the camera. PAN is roughly how far the tower lies from the optical axis, in pixels, and GLOW is how
 # far outlines seem to lie outside the blocks, through bleeding colour or rounded edges.
@@ -45,6 +46,15 @@ def upright_stack(layouts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
     heights = 2 * half_sizes[..., 2:].cumsum(axis=-2) - half_sizes[..., 2:]
     centres = np.concatenate([blocks[..., OFFSET].cumsum(axis=-2), heights], axis=-1)
     return centres, blocks[..., YAW], half_sizes
+
+
+def margins_of(layouts: np.ndarray) -> np.ndarray:
+    """Return each joint's margin, with every block moved sideways by the tilts below it."""
+    centres, yaws, half_sizes = upright_stack(layouts)
+    tilts, heights = blocks_of(layouts)[..., TILT], centres[..., 2:]
+    undersides = heights - half_sizes[..., 2:]
+    centres[..., :2] += tilts.cumsum(axis=-2) * heights - (tilts * undersides).cumsum(axis=-2)
+    return joint_margins(centres, yaws, half_sizes)
 
 
 def frame_of(centre_x: float, centre_y: float, width: int, height: int) -> View:

@@ -1,7 +1,8 @@
 """Find a tower in a picture of any size, and look at it closely at the scale that the network likes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
@@ -12,9 +13,11 @@ from intuphys.towers.derender.network import Network
 from intuphys.towers.derender.trunk import COARSEST_STRIDE
 
 # Longer sides at which to search, likeliest first. The network finds cubes 23 to 50 px wide.
-SEARCH_SIDES = (224, 400, 128, 720, 1280)
+SEARCH_SIDES = (224, 400, 128, 720)
 MOST_BLOCKS = 8
 MOST_ZOOMS = 3
+MOST_CUBES = 24  # per picture; bounds the work on clutter
+LEAST_CONFIDENCE = 0.6  # of the most confident cube, for a closer look
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,13 @@ def glimpses(network: Network, picture: Image.Image) -> Iterator[Glimpse]:
     """Yield a close look at the best stack at each search scale, for as long as the caller asks."""
     for side in SEARCH_SIDES:
         scale = side / max(picture.size)
-        if (scale > 4 and side > SEARCH_SIDES[0]) or min(picture.size) * scale < COARSEST_STRIDE:
-            continue  # its cubes would be under 6 px wide, or none fits
+        if (scale > 2 and side > SEARCH_SIDES[0]) or min(picture.size) * scale < COARSEST_STRIDE:
+            continue  # its cubes would be under 12 px wide, or none fits
         size = _whole_cells(np.multiply(picture.size, scale))
         left, top = (picture.size - size / scale) / 2
         whole = Crop(left, top, scale, *size.tolist())
         with torch.inference_mode():
-            cells = network.cells(torch.from_numpy(whole.cut(picture))[None])[0].numpy()
+            cells = _mean_cells(network.cells(_with_mirror_image(whole.cut(picture))))
         if glimpse := _zoom_in(network, picture, whole, best_stack(decode_cells(cells))):
             yield glimpse
 
@@ -74,11 +77,11 @@ def glimpses(network: Network, picture: Image.Image) -> Iterator[Glimpse]:
 def _zoom_in(network: Network, picture: Image.Image, crop: Crop, stack: list[Cube]) -> Glimpse | None:
     """Look closer until the count of cubes and their width hold still."""
     for _ in range(MOST_ZOOMS):
-        if not stack:
+        if not 0 < len(stack) <= MOST_BLOCKS:
             return None
         crop, count = crop.around(stack), len(stack)
         cells, edge_maps = _look_both_ways(network, crop.cut(picture))
-        stack = best_stack([cube for cube in decode_cells(cells) if _is_inside(cube, crop, picture)])
+        stack = best_stack(cube for cube in decode_cells(cells) if _is_inside(cube, crop, picture))
         if len(stack) == count and abs(np.mean([cube.width for cube in stack]) / BLOCK_PIXELS - 1) < 0.12:
             break
     return Glimpse(crop, stack, edge_maps) if 2 <= len(stack) <= MOST_BLOCKS else None
@@ -90,23 +93,35 @@ def _is_inside(cube: Cube, crop: Crop, picture: Image.Image) -> bool:
 
 
 def _look_both_ways(network: Network, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Average the network over a picture and its mirror image, so that both get the same answer."""
     with torch.inference_mode():
-        cells, edges = network(torch.from_numpy(np.stack([pixels, pixels[:, ::-1]])))
-        cells, edges = cells.numpy(), edges.sigmoid().numpy()
-    return (cells[0] + cells[1, :, ::-1] * MIRROR_SIGNS) / 2, (edges[0] + edges[1, :, ::-1]) / 2
+        cells, edges = network(_with_mirror_image(pixels))
+        edges = edges.sigmoid().numpy()
+    return _mean_cells(cells), (edges[0] + edges[1, :, ::-1]) / 2
+
+
+def _with_mirror_image(pixels: np.ndarray) -> torch.Tensor:
+    """The network is averaged over a picture and its mirror image, so that both get the same answer."""
+    return torch.from_numpy(np.stack([pixels, pixels[:, ::-1]]))
+
+
+def _mean_cells(cells: torch.Tensor) -> np.ndarray:
+    straight, mirrored = cells.numpy()
+    return (straight + mirrored[:, ::-1] * MIRROR_SIGNS) / 2
 
 
 def _whole_cells(size: np.ndarray) -> np.ndarray:
     return COARSEST_STRIDE * np.ceil(size / COARSEST_STRIDE - 1e-6).astype(int)
 
 
-def best_stack(cubes: list[Cube]) -> list[Cube]:
+def best_stack(cubes: Iterable[Cube]) -> list[Cube]:
     """Return the likeliest chain of cubes that rest on each other, from the bottom up."""
 
     def worth(cube: Cube, stacked: bool) -> float:
         return 2.5 * cube.confidence + np.log(max(cube.stacked if stacked else 1 - cube.stacked, 0.02))
 
+    cubes = [cube for cube in islice(cubes, MOST_CUBES) if 0.4 < cube.width / BLOCK_PIXELS < 2.5]
+    if not cubes or cubes[0].confidence < LEAST_CONFIDENCE:
+        return []
     chains: list[tuple[float, list[Cube]]] = []
     for cube in sorted(cubes, key=lambda cube: -cube.y):
         options = [(worth(cube, False), [cube])] + [
@@ -115,7 +130,7 @@ def best_stack(cubes: list[Cube]) -> list[Cube]:
             if _rests_on(cube, chain[-1])
         ]
         chains.append(max(options, key=lambda option: option[0]))
-    return max(chains, key=lambda option: option[0])[1] if chains else []
+    return max(chains, key=lambda option: option[0])[1]
 
 
 def _rests_on(upper: Cube, lower: Cube) -> bool:

@@ -11,8 +11,7 @@ from itertools import product
 import numpy as np
 
 from intuphys.towers.derender.fitting import Fit
-from intuphys.towers.derender.layout import OFFSET, TILT, blocks_of, prior, upright_stack
-from intuphys.towers.world.statics import joint_margins
+from intuphys.towers.derender.layout import OFFSET, TILT, blocks_of, margins_of, prior
 
 NOISE_FACTORS = (0.35, 0.5, 0.7, 1.0, 1.5, 2.2)
 EXACT, HANDMADE = 0.002, 0.015  # standard deviation of a side's log length
@@ -40,7 +39,7 @@ class Posterior:
         layouts = self.likeliest[None]
         tipping = np.bincount(self.tipping_joints - NO_JOINT, self.weights).argmax(keepdims=True) + NO_JOINT
         is_handmade = np.array([self.weights @ self.is_handmade > 0.5])
-        margins = joint_margins(*upright_stack(layouts))
+        margins = margins_of(layouts)
         return Posterior(layouts, np.ones(1), margins, is_handmade, tipping, self.likeliest)
 
 
@@ -72,7 +71,7 @@ def posterior_of(fit: Fit) -> Posterior:
     for guess in np.unique(chosen):
         deviations = np.linalg.solve(roots[guess].T, normal_draws(len(mean))[chosen == guess].T)
         layouts[chosen == guess] = mean + spreads[guess] * (centres[guess] + deviations).T
-    margins = joint_margins(*upright_stack(layouts))
+    margins = margins_of(layouts)
     can_tip = _can_tip(layouts, margins, tipping[chosen])
     # A tilt that statics cannot explain is most likely a badly sawn block.
     weights = np.where(can_tip | (tipping[chosen] == NO_JOINT), 1, RESTING_ASKEW)

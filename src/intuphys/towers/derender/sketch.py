@@ -23,7 +23,7 @@ class Sketch:
 
     @classmethod
     def of(cls, tower: PlacedTower, posterior: Posterior, calibration: Calibration) -> "Sketch":
-        chances = fall_chances(posterior, calibration.needed_margin, calibration.slack)
+        chances = fall_chances(posterior, calibration.needed_angle, calibration.slack)
         falling = np.average(posterior.layouts, axis=0, weights=posterior.weights * (chances + 1e-12))
         return cls(tower, fall_probability(posterior, calibration), weakest_joint(posterior), falling)
 
