@@ -27,6 +27,8 @@ EDGE_NOISE = 0.15  # pixels, for a ridge of middling strength
 REACHES = (5.0, 4.0, 3.0, 2.0, 2.0, 1.5, 1.5)  # pixels searched in each round
 OTHER_YAWS = np.radians([-18, 18, 45])
 WELL_SUPPORTED = 0.7
+PHANTOM_SHARE = 0.38  # of the best block's support
+LEAST_VISIBLE = 60  # pixels of edge; a block that shows less is that much less supported
 NUDGE = 1e-5
 
 
@@ -53,10 +55,22 @@ class Fit:
         """Return, for each block, the mean value of the edge maps along its visible edges."""
         blocks, lengths = self.matches.blocks, self.matches.lengths
         total = np.bincount(blocks, lengths * self.matches.support, self.n_blocks)
-        return total / np.maximum(np.bincount(blocks, lengths, self.n_blocks), 1)
+        return total / np.maximum(np.bincount(blocks, lengths, self.n_blocks), LEAST_VISIBLE)
 
 
 def fit_tower(cubes: list[Cube], edge_maps: np.ndarray, frame: View) -> Fit:
+    """Fit the stack, without any cube at either end that has no edges to show for itself.
+
+    A chequered floor or a picture on the wall can pass for one more cube at first sight.
+    """
+    fit = _fit_stack(cubes, edge_maps, frame)
+    support = fit.block_support()
+    is_phantom = support < PHANTOM_SHARE * support.max()
+    kept = cubes[1:] if is_phantom[0] else cubes[:-1] if is_phantom[-1] else cubes
+    return fit_tower(kept, edge_maps, frame) if 2 <= len(kept) < len(cubes) else fit
+
+
+def _fit_stack(cubes: list[Cube], edge_maps: np.ndarray, frame: View) -> Fit:
     """Start from the rough sightings, snap to the edges, and try other yaws where a block fits badly."""
     best = _snap(_from_sightings(cubes, frame), frame, edge_maps, REACHES)
     if best.score < 0:

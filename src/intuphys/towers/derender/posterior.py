@@ -14,11 +14,11 @@ from intuphys.towers.derender.fitting import Fit
 from intuphys.towers.derender.layout import OFFSET, TILT, blocks_of, margins_of, prior
 
 NOISE_FACTORS = (0.35, 0.5, 0.7, 1.0, 1.5, 2.2)
-EXACT, HANDMADE = 0.002, 0.015  # standard deviation of a side's log length
+EXACT, HANDMADE = 0.004, 0.015  # unevenness, as a share of a side; the first covers the network's bias
 RESTING_TILT = 0.5  # radians per unit of unevenness
 TIPPING_TILT = 0.07  # radians
 TIPPING_PRIOR = 0.25
-RESTING_ASKEW = 0.02
+RESTING_ASKEW = 0.02  # weight of a tilt that statics cannot explain: a badly sawn block
 N_SAMPLES = 1024
 NO_JOINT = -1
 
@@ -73,7 +73,6 @@ def posterior_of(fit: Fit) -> Posterior:
         layouts[chosen == guess] = mean + spreads[guess] * (centres[guess] + deviations).T
     margins = margins_of(layouts)
     can_tip = _can_tip(layouts, margins, tipping[chosen])
-    # A tilt that statics cannot explain is most likely a badly sawn block.
     weights = np.where(can_tip | (tipping[chosen] == NO_JOINT), 1, RESTING_ASKEW)
     best = shares.argmax()
     return Posterior(
