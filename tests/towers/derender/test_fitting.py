@@ -1,0 +1,90 @@
+"""The geometry alone, given perfect edge maps and rough sightings in place of a network."""
+
+import numpy as np
+import pytest
+
+from intuphys.towers.derender.cells import MIRROR_SIGNS, Cube, decode_cells, encode_cells, sightings
+from intuphys.towers.derender.edges import draw_edge_maps
+from intuphys.towers.derender.fitting import fit_tower
+from intuphys.towers.derender.forecast import Calibration, fall_probability, vote_share, weakest_joint
+from intuphys.towers.derender.layout import OFFSET, TILT, blocks_of, boxes_of, frame_of, margins_of, prior
+from intuphys.towers.derender.perception import best_stack
+from intuphys.towers.derender.posterior import posterior_of
+from intuphys.towers.world.boxes import posed_boxes, upright_poses
+from intuphys.towers.world.camera import Camera
+from intuphys.towers.world.splits import TowerSet
+from intuphys.towers.world.statics import joint_margins
+
+UNCALIBRATED = Calibration(0, 0.01, 0.2, 0.5, 0)
+FRONT = Camera(0, -12, 5, 0, 0.27, 0, 2).view(224)
+
+
+def stack(*centres, yaw=0.3):
+    return posed_boxes(
+        np.full((len(centres), 3), 0.5), upright_poses(np.array(centres), np.full(len(centres), yaw))
+    )
+
+
+def posterior_from(view, boxes, seed=0):
+    seen = sightings(view, boxes)
+    seen += np.random.default_rng(seed).normal(0, (0.8, 0.8, 0.03, 0.08, 0.05), seen.shape)
+    cubes = [Cube(x, y, np.exp(log_width), yaw, elevation, 1, 1) for x, y, log_width, yaw, elevation in seen]
+    maps = draw_edge_maps(view, boxes, len(cubes))
+    return posterior_of(fit_tower(cubes, maps, frame_of(112, 112, 224, 224)))
+
+
+def test_margins_are_recovered_and_their_uncertainty_covers_the_truth():
+    errors, spreads = [], []
+    for scene in TowerSet("fit", 0, heights=(2, 3, 4, 6)).scenes(24):
+        posterior = posterior_from(scene.camera.view(224), posed_boxes(scene.half_sizes, scene.poses[0]))
+        margins = posterior.margins.min(axis=1)
+        errors.append(np.average(margins, weights=posterior.weights) - scene.margin)
+        spreads.append(margins.std())
+    assert np.median(np.abs(errors)) < 0.01
+    assert np.mean(np.abs(errors) < 2.5 * np.array(spreads)) > 0.9
+
+
+@pytest.mark.parametrize(("depth", "falls"), [(-0.62, True), (-0.4, False), (0.4, False), (0.62, True)])
+def test_a_lean_along_the_line_of_sight_is_seen(depth, falls):
+    posterior = posterior_from(FRONT, stack((0, 0, 0.5), (0, depth, 1.5)))
+    assert fall_probability(posterior, UNCALIBRATED) == pytest.approx(float(falls), abs=0.1)
+
+
+@pytest.mark.parametrize(("xs", "joint"), [((0, 0.45, 0.5), 0), ((0, -0.1, 0.4), 1)])
+def test_the_weakest_joint_is_the_most_loaded(xs, joint):
+    posterior = posterior_from(FRONT, stack(*((x, 0, level + 0.5) for level, x in enumerate(xs))))
+    assert weakest_joint(posterior) == joint
+
+
+def test_a_noisy_observer_follows_the_normal_curve():
+    posterior = posterior_from(FRONT, stack((0, 0, 0.5), (0.3, 0, 1.5), yaw=0.0))
+    assert vote_share(posterior, sideways_noise=0.2, depth_seen=0) == pytest.approx(0.159, abs=0.04)
+
+
+def test_cells_decode_to_the_stack_without_the_loose_cube():
+    boxes = stack((0, 0, 0.5), (0.3, 0, 1.5), (0.1, 0.2, 2.5), (0.2, -2.4, 0.5))
+    cells = encode_cells(FRONT, boxes, 4)
+    cells[..., :2] = 16 * cells[..., :2] - 8
+    expected = sightings(FRONT, boxes)[:3]
+    assert len(list(decode_cells(cells))) == 4
+    found = best_stack(decode_cells(cells))
+    np.testing.assert_allclose([(cube.x, cube.y) for cube in found], expected[:, :2], atol=1e-3)
+    np.testing.assert_allclose(
+        [np.sin(4 * cube.yaw) for cube in found], np.sin(4 * expected[:, 3]), atol=1e-4
+    )
+
+
+def test_mirror_signs_turn_a_towers_cells_into_its_mirror_images():
+    cells = encode_cells(FRONT, stack((0.1, 0, 0.5), (0.4, 0.1, 1.5), yaw=0.3), 2)
+    mirrored = encode_cells(FRONT, stack((-0.1, 0, 0.5), (-0.4, 0.1, 1.5), yaw=-0.3), 2)
+    np.testing.assert_allclose(cells[:, ::-1] * MIRROR_SIGNS, mirrored, atol=1e-5)
+
+
+def test_margins_of_a_tilted_layout_match_its_posed_boxes():
+    layout, _ = prior(4, 0.01, 0.01)
+    blocks_of(layout)[1:, OFFSET] = (0.2, 0.1), (-0.1, 0.2), (0.3, 0)
+    blocks_of(layout)[1:, TILT] = (0.03, -0.02), (0.02, 0), (0, 0.03)
+    boxes = boxes_of(layout)
+    assert margins_of(layout) == pytest.approx(
+        joint_margins(boxes.centres, np.zeros(4), boxes.half_sizes), abs=0.003
+    )
