@@ -65,3 +65,9 @@ def test_each_rule_can_fail_by_itself(printed, table, row, column, value, broken
 def test_a_network_at_chance_does_not_reproduce_the_small_loss(printed):
     untrained = replace(printed, held_out=printed.held_out.assign(synthetic=0.5))
     assert claims.held_out_heights_lose_little(untrained)[0] is None
+
+
+def test_networks_with_unequal_training_are_not_compared(printed):
+    marked = claims.mark_claims(replace(printed, equally_trained=False))
+    untestable = [claim.claim.split()[0] for claim in marked if claim.verdict == "untestable"]
+    assert untestable == ["Pretraining", "Joint", "PhysNet", "Held-out"]

@@ -15,6 +15,7 @@ SMALL_LOSS = 0.10
 NEARLY_ALWAYS = 0.80
 WORTH_LOSING = 0.60
 MISSING = "This run lacks a model that the rule needs."
+UNEQUAL = "The networks of this run saw different numbers of training images, so they cannot be compared."
 
 Finding = tuple[bool | None, str]
 
@@ -29,6 +30,7 @@ class Scores:
     comparison: pd.DataFrame
     held_out: pd.DataFrame
     subjects: pd.DataFrame
+    equally_trained: bool = True
 
 
 def networks_beat_baselines(scores: Scores) -> Finding:
@@ -187,16 +189,27 @@ CLAIMS = (
         beats_people_on_synthetic,
     ),
 )
+COMPARE_NETWORKS = (
+    pretraining_helps_only_on_photos,
+    joint_training_is_best,
+    physnet_masks_are_best,
+    held_out_heights_lose_little,
+)
 
 
 def mark_claims(scores: Scores) -> list[Claim]:
-    return [Claim(claim, rule, *test(scores)) for claim, rule, test in CLAIMS]
+    unfair = () if scores.equally_trained else COMPARE_NETWORKS
+    return [
+        Claim(claim, rule, *((None, UNEQUAL) if test in unfair else test(scores)))
+        for claim, rule, test in CLAIMS
+    ]
 
 
 def write_tower_claims(
     roster: Path, accuracy: Path, masks: Path, held_out: Path, comparison: Path, subjects: Path, out: Path
 ) -> None:
-    models = read_roster(roster).query("paper != '' and not held_out")
+    everything = read_roster(roster)
+    models = everything.query("paper != '' and not held_out")
     keys = dict(zip(models["model"], models["paper"], strict=True), truth="truth")
 
     def by_key(table: pd.DataFrame) -> pd.DataFrame:
@@ -212,5 +225,6 @@ def write_tower_claims(
         comparison=by_key(compared[(compared["study"] == "lerer2016") & (compared["dataset"] == real)]),
         held_out=pd.read_csv(held_out, dtype={"held_out": bool}),
         subjects=pd.read_csv(subjects).assign(shared=lambda rows: rows["study"].isin(on_test_set)),
+        equally_trained=everything.loc[everything["paper"].isin(paper.NETWORKS), "examples"].nunique() <= 1,
     )
     write_claims(mark_claims(scores), out)

@@ -25,6 +25,7 @@ class ModelInfo:
     heights: tuple[int, ...] = (2, 3, 4)
     paper: str = ""
     base: str = ""
+    examples: int = 0  # images seen in training
 
 
 def model_roster(models: dict[str, ModelInfo], outcomes: pd.DataFrame) -> pd.DataFrame:
@@ -37,6 +38,7 @@ def model_roster(models: dict[str, ModelInfo], outcomes: pd.DataFrame) -> pd.Dat
             "heights": ",".join(map(str, sorted(info.heights))) or paper.ALL_HEIGHTS,
             "paper": info.paper or (models[info.base].paper if info.base in models else ""),
             "base": info.base or name,
+            "examples": info.examples,
         }
         for name, info in models.items()
     )
