@@ -58,7 +58,8 @@ def read_arrow(path: Path, kind: str) -> pa.Table:
     version = int(stamp[_VERSION_KEY])
     if version > FORMAT_VERSION:
         raise InputError(
-            f"{path} has format version {version}, and this intuphys reads up to {FORMAT_VERSION}: upgrade it."
+            f"{path} has format version {version}, "
+            f"and this intuphys reads up to {FORMAT_VERSION}: upgrade it."
         )
     return table
 

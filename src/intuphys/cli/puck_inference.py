@@ -1,10 +1,10 @@
 """What `intuphys pucks infer` does with its files."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from intuphys.cli.puck_printing import print_beliefs, print_estimates, printable
+from intuphys.cli.printing import warn
+from intuphys.cli.puck_printing import print_beliefs, print_estimates
 from intuphys.errors import IntuphysError
 from intuphys.progress import progress
 from intuphys.pucks.inference import observer
@@ -18,10 +18,6 @@ _DRAWS = 1000
 World = tuple[str, Belief, list[Observation]]
 
 
-def _warn(message: str) -> None:
-    print(printable(message), file=sys.stderr)
-
-
 def _observe_files(files: Sequence[Path], surfaces: Sequence[Path]) -> list[tuple[Path, Observation]]:
     """A bad file is reported and left out, so that it costs no other file its answer."""
     observed = []
@@ -29,10 +25,10 @@ def _observe_files(files: Sequence[Path], surfaces: Sequence[Path]) -> list[tupl
         try:
             observation = observe_file(file, floor)
         except (IntuphysError, OSError) as error:
-            _warn(f"Error: {error}")
+            warn(f"Error: {error}")
             continue
         if observation.floor.unseen_friction and observation.evidence:
-            _warn(f"{file}: something may be slowing the pucks; list the patches with --surfaces.")
+            warn(f"{file}: something may be slowing the pucks; list the patches with --surfaces.")
         observed.append((file, observation))
     return observed
 
@@ -59,7 +55,7 @@ def _estimate(worlds: list[World], output: str | None, seed: int) -> bool:
             fits.append(fit_world(observations))
             names.append(name)
         except IntuphysError as error:
-            _warn(f"Error: {name}: {error}")
+            warn(f"Error: {name}: {error}")
     if fits:
         print_estimates(list(zip(names, estimate(fits, _DRAWS, seed), strict=True)), SCALE, output)
     return len(fits) == len(worlds)
@@ -90,7 +86,7 @@ def run(
         print_beliefs([(name, belief) for name, belief, _ in worlds], output)
         for name, belief, _ in worlds:
             if output and (sentence := describe_fit(belief)):
-                _warn(f"{name}: {sentence}")
+                warn(f"{name}: {sentence}")
     if out:
         _save(observed, worlds[0][1] if pool else None, out, [*files, *surfaces])
     return complete

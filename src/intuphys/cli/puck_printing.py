@@ -1,30 +1,16 @@
 """Print the results of `intuphys pucks infer` as a table, CSV or JSON."""
 
-import json
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
 
+from intuphys.cli.printing import print_data, printable
 from intuphys.pucks.inference.answers import CANT_TELL, answers_of, describe_fit
 from intuphys.pucks.inference.observer import Belief
-from intuphys.spreadsheets import write_sheet
 
 _BELIEF_COLUMNS = ("file", "property", "item", "answer", "probability")
-
-
-def printable(text: str) -> str:
-    """Text with no characters that a terminal would act on."""
-    return "".join(character if character.isprintable() else "?" for character in text)
-
-
-def _print_data(records: list[dict[str, Any]], columns: Sequence[str], output: str) -> None:
-    if output == "json":
-        print(json.dumps(records, indent=2))
-    else:
-        write_sheet(sys.stdout, columns, ([record[column] for column in columns] for record in records))
 
 
 def _print_table(
@@ -46,7 +32,7 @@ def print_beliefs(beliefs: list[tuple[str, Belief]], output: str | None) -> None
             for one in answers_of(belief)
             for answer, probability in one.probabilities.items()
         ]
-        return _print_data(records, _BELIEF_COLUMNS, output)
+        return print_data(records, _BELIEF_COLUMNS, output)
     for name, belief in beliefs:
         if belief.verdict.fit == "none":
             print(printable(name), describe_fit(belief), "", sep="\n")
@@ -74,7 +60,7 @@ def print_estimates(estimates: list[tuple[str, pd.DataFrame]], scale: str, outpu
             for row in table.to_dict("records")
         ]
         print(scale, file=sys.stderr)
-        return _print_data(records, list(records[0]), output)
+        return print_data(records, list(records[0]), output)
     for name, table in estimates:
         rows = [
             (

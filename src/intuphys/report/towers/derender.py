@@ -1,6 +1,7 @@
 """The de-renderer at work: fitted cubes, and the falls simulated from them."""
 
 from pathlib import Path
+from typing import Any
 
 from intuphys.report.style import new_figure, save_figure
 from intuphys.towers.derender.drawing import draw_outcome, draw_overlay
@@ -21,7 +22,7 @@ def draw(sketches: Path, test_scenes: Path, dev_photos: Path, synthetic: Path, p
     figure, axes = new_figure(len(towers), 5, height=2 * len(towers))
     for row, example in zip(axes, towers, strict=True):
         assert example.scene is not None
-        panels = [("Picture", example.image), *[(REFUSAL, example.image)] * 3]
+        panels: list[tuple[str, Any]] = [("Picture", example.image), *[(REFUSAL, example.image)] * 3]
         if sketch := fitted.get(example.id):
             frames = draw_outcome(example.image, sketch)
             panels[1:] = [(f"Fitted: {sketch.p_fall:.0%} to fall", draw_overlay(example.image, sketch))] + [

@@ -105,4 +105,4 @@ def _painted_out(picture: Image.Image, covered: np.ndarray) -> np.ndarray:
     hole = binary_dilation(covered, iterations=9)
     nearest = distance_transform_edt(hole, return_distances=False, return_indices=True)
     filled = Image.fromarray(np.asarray(picture)[tuple(nearest)]).filter(ImageFilter.GaussianBlur(8))
-    return np.where(hole[..., None], filled, picture)
+    return np.where(hole[..., None], np.asarray(filled), np.asarray(picture))

@@ -37,7 +37,7 @@ class Posterior:
     def collapsed(self) -> "Posterior":
         """Return the likeliest tower alone, as if there were no doubt."""
         layouts = self.likeliest[None]
-        tipping = np.bincount(self.tipping_joints - NO_JOINT, self.weights).argmax(keepdims=True) + NO_JOINT
+        tipping = np.array([np.bincount(self.tipping_joints - NO_JOINT, self.weights).argmax() + NO_JOINT])
         is_handmade = np.array([self.weights @ self.is_handmade > 0.5])
         margins = margins_of(layouts)
         return Posterior(layouts, np.ones(1), margins, is_handmade, tipping, self.likeliest)

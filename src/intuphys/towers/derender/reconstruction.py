@@ -36,7 +36,7 @@ def load_network(path: Path) -> tuple[Network, dict[str, Any]]:
         raise InputError(f"{path} does not hold a de-renderer's weights.")
     network = Network()
     network.load_state_dict(state)
-    return network.eval().to(memory_format=torch.channels_last), description  # type: ignore[call-overload]
+    return network.eval().to(memory_format=torch.channels_last), description
 
 
 def reconstruct(network: Network, image: np.ndarray, least_support: float) -> Reconstruction | None:

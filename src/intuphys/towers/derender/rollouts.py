@@ -45,8 +45,9 @@ def future_masks(
                 poses = upright_poses(centres, yaws)[None]
             seen = class_masks(replace(tower.likeliest, layout=layout).view(scale), colors, half_sizes, poses)
             masks += weights.sum() / len(chosen) * (seen[:, None] == np.arange(MASK_CLASSES)[:, None, None])
-    masks = FLOOR + sum(share * gaussian_filter(masks, width, axes=(2, 3)) for width, share in BLURS)
-    return masks / masks.sum(axis=1, keepdims=True)
+    blurred = [share * gaussian_filter(masks, width, axes=(2, 3)) for width, share in BLURS]
+    smooth = FLOOR + np.sum(blurred, axis=0)
+    return smooth / smooth.sum(axis=1, keepdims=True)
 
 
 def _resample(weights: np.ndarray, count: int) -> np.ndarray:

@@ -6,6 +6,7 @@ import logging
 import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -100,7 +101,8 @@ def _workers(device: torch.device, threads: int) -> int:
 def _fit(learner: Learner, loader: DataLoader, device: torch.device, precision: Any) -> None:
     logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
     logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
-    trainer = pl.Trainer(
+    make_trainer = partial(
+        pl.Trainer,
         accelerator=device.type,
         devices=1,
         precision=precision,
@@ -117,8 +119,8 @@ def _fit(learner: Learner, loader: DataLoader, device: torch.device, precision: 
     torch.set_flush_denormal(True)
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="pytorch_lightning")
-            trainer.fit(learner, loader)
+            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+            make_trainer().fit(learner, loader)
     finally:
         torch.set_flush_denormal(False)
 

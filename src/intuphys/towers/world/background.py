@@ -65,9 +65,9 @@ def paint_backdrop(view: View, backdrop: Backdrop, bank: np.ndarray) -> np.ndarr
             gains[column] = 256 * max(gain, 0.3)
         for column in range(view.width):
             surface = surfaces[column]
-            value = np.uint8(sample_texture(bank, backdrop.textures[surface], us[column], vs[column]))
+            shade = np.uint8(sample_texture(bank, backdrop.textures[surface], us[column], vs[column]))
             for channel in range(3):
-                image[row, column, channel] = min((ramps[surface, value, channel] * gains[column]) >> 8, 255)
+                image[row, column, channel] = min((ramps[surface, shade, channel] * gains[column]) >> 8, 255)
     return image
 
 
