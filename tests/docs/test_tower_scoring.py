@@ -15,11 +15,6 @@ from intuphys.study.tower_design import TowerDesign
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.fixture(autouse=True)
-def mirror_from_anywhere(mirror, monkeypatch):
-    monkeypatch.setenv("INTUPHYS_MIRROR", str(mirror))
-
-
 def run_console_block(block, cwd):
     """Run a command as printed, but with the test preset's sizes under the name `quick`."""
     program, *arguments = shlex.split(block)

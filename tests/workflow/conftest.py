@@ -39,8 +39,6 @@ class Folder:
         environment = {**os.environ, **GIT_IDENTITY, **self.environment}
         environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
         environment["DVC_SITE_CACHE_DIR"] = str(self.path.parent / "dvc-site-cache")
-        if "INTUPHYS_MIRROR" in environment and (ROOT / environment["INTUPHYS_MIRROR"]).is_dir():
-            environment["INTUPHYS_MIRROR"] = str(ROOT / environment["INTUPHYS_MIRROR"])
         if (self.path / "src").is_dir():
             environment["PYTHONPATH"] = str(self.path / "src")
         command = [program, *arguments, *(self.options if program == "snakemake" else [])]
