@@ -49,3 +49,7 @@ def test_every_setting_is_described_and_has_no_hidden_default():
         for name, setting in section.get("properties", {}).items():
             assert "description" in setting or "$ref" in setting, f"{section['title']}.{name}"
             assert name in section["required"], f"{section['title']}.{name}"
+
+
+def test_the_quick_presets_weights_are_not_shipped(project):
+    assert "undertrained" in project.run("snakemake", "--dry-run", "ship_derenderer", fails=True)
