@@ -51,5 +51,6 @@ def test_every_setting_is_described_and_has_no_hidden_default():
             assert name in section["required"], f"{section['title']}.{name}"
 
 
-def test_the_quick_presets_weights_are_not_shipped(project):
-    assert "undertrained" in project.run("snakemake", "--dry-run", "ship_derenderer", fails=True)
+def test_the_quick_presets_weights_are_not_shipped(empty_folder):
+    refusal = empty_folder("config").run("snakemake", "ship_derenderer", "--dry-run", fails=True)
+    assert "quick preset's de-renderer is undertrained" in refusal
