@@ -73,6 +73,7 @@ derender:
   learning_rate: 0.005
   threads: 1
   held_out_heights: [[2, 3], [2, 4]]
+  held_out_steps: 200
   rollouts: 2
 
 tower_analysis:

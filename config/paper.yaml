@@ -41,6 +41,7 @@ networks:
 
 derender:
   steps: 100000
+  held_out_steps: 100000
   batch_size: 64
   threads: 16
   rollouts: 32

@@ -19,12 +19,13 @@ networks:
     physnet: {steps: 1600, learning_rates: [0.0005], curve_points: 8}
     physnet_23: {steps: 1600}
     physnet_24: {steps: 1600}
-  feature_knn: {image_size: 107, towers: 25600}
+  feature_knn: {image_size: 107, towers: 12000}
   baseline_towers: 3000
   occlusion_maps: 4
 
 derender:
   steps: 18000
+  held_out_steps: 6000
   rollouts: 16
 
 tower_analysis:

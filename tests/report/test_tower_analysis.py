@@ -131,6 +131,7 @@ def analyse(folder, models, real_photos):
     config = {
         "preset": "quick",
         "real_photos": real_photos,
+        "derender": {"held_out_heights": []},
         "tower_analysis": {"photo_sets": {"kitchen": "."}},
     }
     page = render_page(["towers.html"], sorted(folder.iterdir()), config)

@@ -17,6 +17,15 @@ def derender_architecture(wildcards):
     return "intuphys.towers.derender." + ("direct" if wildcards.model == "derender_direct" else "network")
 
 
+def derender_schedule(wildcards):
+    return {
+        "steps": DERENDER_ROWS[wildcards.model]["steps"],
+        **settings.derender.model_dump(include={"batch_size", "learning_rate"}),
+        "weight_decay": 0.03,
+        "max_gradient_norm": 5,
+    }
+
+
 rule train_derenderer:
     """Train the network that finds cubes, or its direct control. A killed job goes on from its checkpoint."""
     input:
@@ -40,8 +49,7 @@ rule train_derenderer:
             also=lambda wildcards: [derender_architecture(wildcards)],
             architecture=derender_architecture,
             heights=lambda wildcards: DERENDER_ROWS[wildcards.model]["heights"],
-            schedule=settings.derender.model_dump(include={"steps", "batch_size", "learning_rate"})
-            | {"weight_decay": 0.03, "max_gradient_norm": 5},
+            schedule=derender_schedule,
             seed=settings.seed,
             checkpoint=lambda wildcards: f"{RESULTS}/scratch/{wildcards.model}.ckpt",
         ),

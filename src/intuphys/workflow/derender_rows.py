@@ -13,6 +13,7 @@ def derender_rows(settings: Derender) -> dict[str, dict[str, Any]]:
         "group": "derender",
         "heights": ALL_HEIGHTS,
         **dict.fromkeys(("falls", "masks", "gallery", "curve"), True),
+        "steps": settings.steps,
         "examples": settings.steps * settings.batch_size,
     }
     rows = {
@@ -24,6 +25,11 @@ def derender_rows(settings: Derender) -> dict[str, dict[str, Any]]:
     }
     for heights in settings.held_out_heights:
         names = list(map(str, heights))
-        label = f"De-renderer, trained on {' and '.join(names)} blocks"
-        rows[f"derender_{''.join(names)}"] = full | {"label": label, "heights": heights, "base": "derender"}
+        rows[f"derender_{''.join(names)}"] = full | {
+            "label": f"De-renderer, trained on {' and '.join(names)} blocks",
+            "heights": heights,
+            "base": "derender",
+            "steps": settings.held_out_steps,
+            "examples": settings.held_out_steps * settings.batch_size,
+        }
     return rows
