@@ -9,7 +9,7 @@ scenes:
   checked: 3000
 
 networks:
-  # Every model sees the same 25,600 images, so that they can be compared.
+  # The paper's models all see the same 25,600 images, so that they can be compared.
   shared: {image_size: 112, steps: 1600, learning_rates: [0.00025], curve_points: 8, validation_towers: 360}
   models:
     pixel_logreg: {steps: 800, learning_rates: [0.001, 0.005]}
@@ -19,6 +19,7 @@ networks:
     physnet: {steps: 1600, learning_rates: [0.0005], curve_points: 8}
     physnet_23: {steps: 1600}
     physnet_24: {steps: 1600}
+    physnet_long: {like: physnet, steps: 4000} # what more training adds
   feature_knn: {image_size: 107, towers: 12000}
   baseline_towers: 3000
   occlusion_maps: 4

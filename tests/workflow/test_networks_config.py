@@ -29,7 +29,13 @@ def test_one_entry_makes_a_table_row_that_names_its_trunk():
 
 @pytest.mark.parametrize("preset", ["standard", "paper"])
 def test_models_that_are_compared_see_as_many_images(preset):
-    assert len({model.steps * model.batch_size for model in load(preset).models.values()}) == 1
+    rows = table_rows(load(preset)).values()
+    assert len({row["examples"] for row in rows if row["curve"] and ("paper" in row or "base" in row)}) == 1
+
+
+def test_a_longer_run_of_a_model_says_how_many_images_it_saw():
+    rows = table_rows(load(longer={"like": "physnet", "steps": 1000, "batch_size": 20}))
+    assert rows["longer"]["label"] == "PhysNet (ResNet-34), 20,000 images"
 
 
 def test_variants_follow_their_model():

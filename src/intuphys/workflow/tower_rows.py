@@ -69,4 +69,6 @@ def _trained(model: Model, models: Mapping[str, Model]) -> dict[str, Any]:
         row["label"] = f"{row['label']}, trained on {' and '.join(map(str, model.heights))} blocks"
         if model.like and models[model.like].heights == ALL_HEIGHTS:
             row["base"] = model.like
+    elif model.like and model.steps != models[model.like].steps:
+        row["label"] = f"{row['label']}, {row['examples']:,} images"
     return row
