@@ -84,7 +84,8 @@ def test_physnet_at_the_papers_size_goes_from_7_to_56():
     assert network(torch.zeros(1, 3, 224, 224)).masks.shape == (1, 4, 5, 56, 56)
 
 
-def test_reloaded_weights_reproduce_the_validation_loss(scene_file, photo_file, tmp_path):
+def test_reloaded_weights_reproduce_the_validation_loss(scene_file, photo_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "has_fast_bfloat16", lambda device: False)  # prediction is always float32
     curve = fit(tmp_path, scene_file, Design("physnet", TINY, 32, skips=True), heights=(2, 3))
     predict(
         "net", tmp_path / "weights", ["synthetic"], [scene_file], photo_file, tmp_path / "p", tmp_path / "g"
