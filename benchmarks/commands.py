@@ -20,7 +20,7 @@ STEP = (
     "from intuphys.towers.world.actions import wait; env = TowerEnv(); "
     "[(env.reset(seed=seed), [env.step(wait()) for _ in range(32)]) for seed in range(int(sys.argv[1]))]"
 )
-# A name, how many inputs count as many, and a shell command for $N inputs. Later ones read what earlier ones wrote.
+# A name, how many inputs are many, and a shell command for $N inputs. Each may read what earlier ones wrote.
 COMMANDS = [
     ("towers generate", 100, "intuphys towers generate --count $N --out $N.parquet --overwrite"),
     ("towers export", 100, "intuphys towers export $N.parquet --out images$N-$RUN"),
