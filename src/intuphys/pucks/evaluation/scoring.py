@@ -12,7 +12,7 @@ CONDITIONS = {
     "missing": "With 1 px of noise and 30% of positions missing",
     "constants_off": "With 1 px of noise, elasticity and force constants 20% off",
     "original_videos": "Original videos of worlds 1-5 (development data)",
-    "degraded_videos": "Some of those at half size, heavily compressed",
+    "degraded_videos": "Original videos at half size, heavily compressed",
     "drawn_videos": "Videos of worlds 6-10, drawn from their trajectories",
     "random": "New random worlds with 1 px of noise",
     "noise": "By noise",

@@ -23,7 +23,7 @@ def draw_learning_curves(curves: list[Path], labels: list[str], out: Path) -> No
         points = read_table(path, "learning_curve")
         _draw_measure(above, points, "loss")
         _draw_measure(below, points, "accuracy")
-        above.set_title(fill(label, 32), fontsize=8)
+        above.set_title(fill(label, 26), fontsize=8)
         (below if below.lines else above).set_xlabel("Examples seen")
         above.set_ylabel("Loss")
         below.set_ylabel("Fall accuracy")
