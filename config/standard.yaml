@@ -27,7 +27,7 @@ networks:
 derender:
   steps: 18000
   held_out_steps: 6000
-  rollouts: 16
+  rollouts: 8
 
 tower_analysis:
   resamples: 10000
