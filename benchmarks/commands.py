@@ -1,4 +1,4 @@
-"""Every command, and the Python API, as a new process: first with no compiled kernels, then with them.
+"""The main commands, and the Python API, as a new process: first with no compiled kernels, then with them.
 
 Run it in the repository. It prints a Markdown table.
 """
