@@ -93,6 +93,14 @@ def test_killed_process_resumes_to_the_same_weights(tmp_path):
     assert (tmp_path / "cut/weights").read_bytes() == (tmp_path / "whole/weights").read_bytes()
 
 
+def test_sigterm_is_an_error_that_names_it(tmp_path):
+    stopping = Sums(lambda index: index == 100 and os.kill(os.getpid(), signal.SIGTERM))
+    with pytest.raises(RunError, match=r"adder was stopped by SIGTERM after 1\d steps"):
+        run(tmp_path, stopping, checkpoint_seconds=0)
+    assert not (tmp_path / "weights").exists()
+    assert run(tmp_path).examples < 160
+
+
 def test_checkpoint_of_other_settings_is_not_resumed(tmp_path, capsys):
     interrupt(tmp_path)
     assert run(tmp_path, schedule=replace(SCHEDULE, learning_rate=0.01)).examples == 240

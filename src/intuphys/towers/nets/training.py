@@ -14,9 +14,11 @@ import pandas as pd
 import pytorch_lightning as pl
 import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.utilities.exceptions import SIGTERMException
 from torch.utils.data import DataLoader, Dataset, default_collate
 
 from intuphys.code_digest import code_digest, is_package_module
+from intuphys.errors import RunError
 from intuphys.storage import write_table
 from intuphys.towers.nets.hardware import best_device, has_fast_bfloat16
 from intuphys.towers.nets.learner import Learner
@@ -121,6 +123,11 @@ def _fit(learner: Learner, loader: DataLoader, device: torch.device, precision: 
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
             make_trainer().fit(learner, loader)
+    except SIGTERMException:  # would exit with status 0
+        raise RunError(
+            f"Training {learner.name} was stopped by SIGTERM after {learner.steps_done} steps, as by a time "
+            "limit. Run the same command to go on from its last checkpoint."
+        ) from None
     finally:
         torch.set_flush_denormal(False)
 
