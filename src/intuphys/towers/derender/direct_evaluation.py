@@ -26,7 +26,7 @@ def predict(
 
     @torch.inference_mode()
     def logit(image: np.ndarray) -> float:
-        return float(network(torch.from_numpy(np.stack([image, image[:, ::-1]]))).mean())
+        return float(network(torch.from_numpy(np.stack([image, image[:, ::-1]]))).fall.mean())
 
     photos = Photos.read(dev_photos)
     fell = read_table(dev_labels, "photo_labels").set_index("id")["fell"][list(photos)]

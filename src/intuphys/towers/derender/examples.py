@@ -2,6 +2,7 @@
 
 import colorsys
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
@@ -10,6 +11,7 @@ from torch.utils.data import Dataset
 
 from intuphys.towers.derender.cells import encode_cells
 from intuphys.towers.derender.edges import draw_edge_maps
+from intuphys.towers.nets.joint_targets import joint_targets
 from intuphys.towers.world.boxes import Boxes, posed_boxes, upright_poses
 from intuphys.towers.world.camera import View
 from intuphys.towers.world.framing import REFERENCE_SIZE, Framing, aim_camera
@@ -61,6 +63,7 @@ class TowerWindows(Dataset):
             "edges": draw_edge_maps(view, boxes, n_cubes),
             "cells": encode_cells(view, boxes, n_cubes),
             "fell": np.array(scene.fell, np.float32),
+            "joints": joint_targets(replace(scene, camera=camera)) * (1 if has_tower else np.nan),
             "has_tower": np.array(has_tower, np.float32),
         }
 

@@ -49,12 +49,15 @@ class Network(nn.Module):
             )
             terms["masks"] = self.design.mask_weight * MASK_SHAPE[0] * per_pixel
         if outputs.joints is not None and self.design.joint_weight:
-            exists = ~batch["joints"].isnan()
-            errors = functional.smooth_l1_loss(
-                outputs.joints.float(), batch["joints"].nan_to_num() / JOINT_UNIT, reduction="none"
-            )
-            terms["joints"] = self.design.joint_weight * (errors * exists).sum() / exists.sum()
+            terms["joints"] = self.design.joint_weight * joint_loss(outputs.joints, batch["joints"])
         return terms
+
+
+def joint_loss(said: torch.Tensor, true: torch.Tensor) -> torch.Tensor:
+    """Return the mean error over the joints that exist, which are those not NaN in `true`."""
+    exists = ~true.isnan()
+    errors = functional.smooth_l1_loss(said.float(), true.nan_to_num() / JOINT_UNIT, reduction="none")
+    return (errors * exists).sum() / exists.sum().clamp(min=1)
 
 
 class Readout(nn.Linear):
