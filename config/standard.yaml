@@ -16,12 +16,10 @@ networks:
     feature_logreg: {image_size: 107, steps: 800, learning_rates: [0.01]}
     googlenet: {image_size: 107} # Inception-v3 would crop 112 px to this
     googlenet_scratch: {learning_rates: [0.001]}
-    googlenet_23: null # not in the published run; delete these two lines to train them
-    googlenet_24: null
     physnet: {steps: 1600, learning_rates: [0.0005], curve_points: 8}
     physnet_23: {steps: 1600}
     physnet_24: {steps: 1600}
-    physnet_long: {like: physnet, steps: 4000} # what more training adds
+    physnet_long: {like: physnet, steps: 6400} # what more training adds
   feature_knn: {image_size: 107, towers: 12000}
   baseline_towers: 3000
   occlusion_maps: 4

@@ -48,8 +48,7 @@ def test_variants_follow_their_model():
 @pytest.mark.parametrize(("preset", "title"), [("standard", "Inception-v3"), ("paper", "GoogLeNet")])
 def test_rows_name_the_trunk_that_runs(preset, title):
     rows = table_rows(load(preset))
-    held_out = ["googlenet_23"] if preset == "paper" else []  # `standard` does not train it
-    for name in ("googlenet", "googlenet_scratch", *held_out, "feature_logreg", "feature_knn"):
+    for name in ("googlenet", "googlenet_scratch", "googlenet_23", "feature_logreg", "feature_knn"):
         assert rows[name]["label"].startswith(title)
     assert len({row["label"] for row in rows.values()}) == len(rows)
 
