@@ -71,6 +71,7 @@ derender:
   steps: 300
   batch_size: 8
   learning_rate: 0.005
+  direct_learning_rate: 0.0015
   threads: 1
   held_out_heights: [[2, 3], [2, 4]]
   held_out_steps: 200

@@ -18,9 +18,11 @@ def derender_architecture(wildcards):
 
 
 def derender_schedule(wildcards):
+    chosen, is_direct = settings.derender, wildcards.model == "derender_direct"
     return {
         "steps": DERENDER_ROWS[wildcards.model]["steps"],
-        **settings.derender.model_dump(include={"batch_size", "learning_rate"}),
+        "batch_size": chosen.batch_size,
+        "learning_rate": chosen.direct_learning_rate if is_direct else chosen.learning_rate,
         "weight_decay": 0.03,
         "max_gradient_norm": 5,
     }

@@ -7,7 +7,7 @@ from torch.nn import functional
 from intuphys.towers.derender.trunk import WIDTHS, Residual, Trunk, convolution
 from intuphys.towers.nets.network import Outputs, Readout, joint_loss
 
-# As for the paper's networks. From the label alone, this trunk never leaves chance.
+# As for the paper's networks. One label a picture is too little for random weights to start on.
 JOINT_WEIGHT = 2.0
 
 
