@@ -10,6 +10,7 @@ from intuphys.pucks.theory import (
     all_theories,
     distinct_theories,
     marginals,
+    posterior_marginals,
     present_questions,
 )
 
@@ -34,3 +35,12 @@ def test_a_colour_pairs_with_itself_only_when_there_are_two_of_it():
     present = present_questions(np.array([0, 2, 2]), np.array([1, 1]))
     items = [question.item for question, there in zip(QUESTIONS, present, strict=True) if there]
     assert items == ["red", "yellow", "green", "red-yellow", "yellow-yellow", "all"]
+
+
+def test_posterior_marginals_match_a_sum_over_every_theory():
+    log_likelihood = np.random.default_rng(0).normal(0, 4, len(all_theories()))
+    weights = np.exp(log_likelihood) / np.exp(log_likelihood).sum()
+    summed = [
+        weights[all_theories()[:, q] == answer].sum() for q, n in enumerate(N_ANSWERS) for answer in range(n)
+    ]
+    np.testing.assert_allclose(posterior_marginals(log_likelihood), summed)

@@ -41,6 +41,7 @@ QUESTIONS = tuple(Question(name, item) for name in PROPERTIES for item in ITEMS[
 OPTIONS = tuple((name, item, answer) for name, item in QUESTIONS for answer in ANSWERS[name])
 N_ANSWERS = np.array([len(ANSWERS[question.property]) for question in QUESTIONS])
 FIRST_OPTION = np.cumsum(N_ANSWERS) - N_ANSWERS
+PRIOR = np.repeat(1 / N_ANSWERS, N_ANSWERS)
 
 # Where each property sits in a theory.
 MASS, FRICTION, PAIRWISE, GLOBAL = slice(0, 3), slice(3, 6), slice(6, 12), 12
@@ -107,7 +108,14 @@ def marginals(weights: np.ndarray, theories: np.ndarray | None = None) -> np.nda
 
 def posterior_marginals(log_likelihood: np.ndarray) -> np.ndarray:
     """The 41 marginals, given the log likelihood of each of `all_theories()`."""
-    return marginals(np.exp(log_likelihood - log_likelihood.max()))
+    # Summing over the forces, and over the rankings, leaves two small sets of theories to count.
+    weights = np.exp(log_likelihood - log_likelihood.max()).reshape(len(RANKINGS) ** 2, -1)
+    theories, split = all_theories().reshape(*weights.shape, -1), FIRST_OPTION[PAIRWISE.start]
+    rankings, forces = (
+        marginals(weights.sum(axis=1), theories[:, 0]),
+        marginals(weights.sum(axis=0), theories[0]),
+    )
+    return np.concatenate([rankings[:split], forces[split:]])
 
 
 def options_table(by_scene: Mapping[str, np.ndarray], column: str) -> pd.DataFrame:
@@ -135,3 +143,9 @@ def truth_table(by_scene: Mapping[str, np.ndarray]) -> pd.DataFrame:
         for (name, item), answer in zip(QUESTIONS, theory, strict=True)
     ]
     return pd.DataFrame(rows, columns=["scene", "property", "item", "truth"])
+
+
+def true_theory(truth: pd.DataFrame, scene: str) -> np.ndarray:
+    """One scene's theory, out of a `truth_table`."""
+    answers = truth[truth["scene"] == scene].set_index(["property", "item"])["truth"]
+    return np.array([ANSWERS[question.property].index(answers[question]) for question in QUESTIONS])

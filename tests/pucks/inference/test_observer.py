@@ -119,6 +119,15 @@ def test_no_theory_fits_other_kinds_of_motion(scene, motion):
     assert observe(Tracks(positions, np.array([0, 1]))).belief.verdict.fit == "none"
 
 
+@pytest.mark.parametrize(("steps", "every"), [(400, 10), (10, 1), (5, 1)])
+def test_sparse_or_short_tracks_of_a_true_theory_are_not_rejected(steps, every):
+    rng = np.random.default_rng(5)
+    for theory in sample_theories(rng, 12 if every > 1 else 40):
+        tracks = tracks_of(sample_scene(rng, laws_of(theory), n_steps=steps), 1.0, rng)
+        tracks.positions[np.arange(steps) % every > 0] = np.nan
+        assert observe(tracks).belief.verdict.fit != "none"
+
+
 def test_constants_a_fifth_off_are_an_approximate_fit(start, theory):
     laws = laws_of(theory)
     laws[PAIRWISE.start : ELASTICITY + 1] *= 0.8

@@ -39,12 +39,15 @@ _COST_OF_SHARING = 60.0
 
 def _fit_one(observation: Observation) -> tuple[Evidence, FreeFit]:
     if observation.evidence is None or observation.laws is None:
-        raise RunError(f"no laws of the usual form fit: {observation.belief.verdict.reason}")
-    fit = fit_free_laws([observation.evidence], observation.laws)
+        fit, reason = observation.belief.verdict
+        raise RunError(
+            f"{'too little to go on' if fit == 'untested' else 'no laws of the usual form fit'}: {reason}"
+        )
+    free = fit_free_laws([observation.evidence], observation.laws)
     on_floors = [replace(observation.evidence, floor=floor) for floor in distinct_floors(observation.tracks)]
-    fits = [(scene, refine([scene], fit.point, fit.powers, TOLERANT)) for scene in on_floors]
-    scene, fit = max(fits, key=lambda pair: pair[1].log_posterior + pair[0].floor.log_prior)
-    return scene.with_noise_left_by(fit.scores[0].laws), fit
+    fits = [(scene, refine([scene], free.point, free.powers, TOLERANT)) for scene in on_floors]
+    scene, best = max(fits, key=lambda pair: pair[1].log_posterior + pair[0].floor.log_prior)
+    return scene.with_noise_left_by(best.scores[0].laws), best
 
 
 def fit_world(observations: Sequence[Observation]) -> FreeFit:

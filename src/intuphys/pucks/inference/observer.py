@@ -10,7 +10,13 @@ import numpy as np
 from intuphys.pucks.inference.free_laws import fit_free_laws
 from intuphys.pucks.inference.likelihood import STRICT, TOLERANT, Evidence
 from intuphys.pucks.inference.search import Search, higher_of, peaks_from, rough_peaks, search
-from intuphys.pucks.inference.stretches import MAX_GAP, noise_bounds, stretches_of, without_escapes
+from intuphys.pucks.inference.stretches import (
+    MAX_GAP,
+    noise_bounds,
+    stretches_of,
+    why_hard_to_follow,
+    without_escapes,
+)
 from intuphys.pucks.inference.verdict import (
     Fit,
     Verdict,
@@ -21,7 +27,7 @@ from intuphys.pucks.inference.verdict import (
     why_not_these_laws,
 )
 from intuphys.pucks.laws import N_STEPS, laws_of
-from intuphys.pucks.theory import N_ANSWERS, all_theories, posterior_marginals, present_questions
+from intuphys.pucks.theory import PRIOR, all_theories, posterior_marginals, present_questions
 from intuphys.pucks.tracks import Floor, Tracks, observable_questions
 
 # Errors that are not noise are not independent, so they count for less.
@@ -46,8 +52,8 @@ class Belief:
     @cached_property
     def marginals(self) -> np.ndarray:
         """The 41 probabilities; the prior when no theory fits."""
-        doubt, prior = _DOUBT[self.verdict.fit], 1 / np.repeat(N_ANSWERS, N_ANSWERS)
-        return (1 - doubt) * posterior_marginals(self.log_likelihood) + doubt * prior
+        doubt = _DOUBT[self.verdict.fit]
+        return (1 - doubt) * posterior_marginals(self.log_likelihood) + doubt * PRIOR
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,10 +112,16 @@ def _observe_in_arena(tracks: Tracks) -> Observation:
         verdict = Verdict("none", reason) if reason else Verdict("untested", too_little)
         return Observation(_belief(tracks, floors[0], None, verdict), tracks, floors[0], noise)
 
-    rough = rough_peaks(
-        Evidence(stretches, tracks.colors, floors[0], noise, least_noise, tracks.least_noise), floors
-    )
-    found = search(rough, floors, STRICT)
+    evidence = Evidence(stretches, tracks.colors, floors[0], noise, least_noise, tracks.least_noise)
+    observation = _search_and_judge(tracks, evidence, floors)
+    if observation.belief.verdict.fit == "none" and (reason := why_hard_to_follow(tracks)):
+        verdict = Verdict("untested", reason)
+        return replace(observation, belief=_belief(tracks, observation.floor, None, verdict))
+    return observation
+
+
+def _search_and_judge(tracks: Tracks, evidence: Evidence, floors: tuple[Floor, ...]) -> Observation:
+    found = search(rough_peaks(evidence, floors), floors, STRICT)
     evidence, laws = found.best.evidence, found.best.score.laws
     if fits_as_it_is(evidence, found.best.score):
         return _observation(tracks, found, Verdict("fits"))

@@ -14,6 +14,7 @@ _SPEED_SD = 3.0  # pixels a step
 _QUIET_SHARE = 0.3
 _GONE = 1500.0  # pixels from the centre, beyond which a puck pulls on nothing
 _LAST_STEPS = 5
+_SPARSE_GAP, _FEW_FRAMES = 3, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,15 @@ def stretches_of(tracks: Tracks, noise: float) -> list[Stretch]:
         positions = np.ascontiguousarray(tracks.positions[first + 1 : end])
         found.append(Stretch(start.ravel(), variance.ravel(), positions))
     return found
+
+
+def why_hard_to_follow(tracks: Tracks) -> str:
+    """Why a filter may lose these pucks even under their true laws, or nothing."""
+    if tracks.seen.any(axis=1).sum() < _FEW_FRAMES:
+        return f"the pucks are seen in fewer than {_FEW_FRAMES} frames"
+    gaps = np.concatenate([np.diff(np.flatnonzero(seen)) for seen in tracks.seen.T])
+    usual = gaps[gaps <= MAX_GAP + 1].mean()
+    return f"a puck is seen only about once in {usual:.0f} frames" if usual >= _SPARSE_GAP else ""
 
 
 def without_escapes(tracks: Tracks) -> Tracks:

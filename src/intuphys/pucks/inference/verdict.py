@@ -13,6 +13,7 @@ Fit = Literal["fits", "approximate", "untested", "none"]
 
 MAX_NOISE = 20.0
 _MAX_SURPRISE_RATE = 0.03
+_SURPRISES_BY_CHANCE = 3  # a short clip can begin in a collision
 _MAX_ERROR_SCALE = 1.4
 # How far each coordinate of the free fit may lie from a theory: an amount, plus a share of its value.
 _NEAR_AMOUNT = np.array([*[0.35] * 3, *[0.15] * 3, *[0.1] * 8, 0.25])
@@ -57,7 +58,8 @@ def fits_as_it_is(evidence: Evidence, strict: Score) -> bool:
 
 def why_not_these_laws(evidence: Evidence, tolerant: Score) -> str:
     """Why even the best real-valued laws of the usual form fail, or nothing."""
-    if tolerant.surprise_rate > _MAX_SURPRISE_RATE:
+    sightings = len(tolerant.errors) / 2
+    if tolerant.surprise_rate > _MAX_SURPRISE_RATE + _SURPRISES_BY_CHANCE / sightings:
         return f"{tolerant.surprise_rate:.0%} of the positions are far from where any laws would put them"
     if (
         tolerant.error_scale > _MAX_ERROR_SCALE
