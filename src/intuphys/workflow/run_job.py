@@ -17,6 +17,7 @@ from typing import Any, BinaryIO, TextIO, get_origin, get_type_hints
 from pydantic import TypeAdapter
 
 from intuphys.errors import IntuphysError
+from intuphys.process import spare_full_collections
 
 
 class Tee(io.TextIOBase):
@@ -84,4 +85,5 @@ def main(function: str, settings: str, files: str, threads: str, log: str, paren
 
 
 if __name__ == "__main__":
+    spare_full_collections()
     sys.exit(main(*sys.argv[1:]))
