@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from intuphys.errors import InputError
+from intuphys.errors import InputError, refuse_newer_format
 
 FORMAT_VERSION = 1
 _KIND_KEY = b"intuphys.kind"
@@ -55,12 +55,7 @@ def read_arrow(path: Path, kind: str) -> pa.Table:
     found = stamp.get(_KIND_KEY, b"no intuphys table").decode()
     if found != kind:
         raise InputError(f"{path} holds {found}, not {kind}.")
-    version = int(stamp[_VERSION_KEY])
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {version}, "
-            f"and this intuphys reads up to {FORMAT_VERSION}: upgrade it."
-        )
+    refuse_newer_format(path, int(stamp[_VERSION_KEY]), FORMAT_VERSION)
     return table
 
 

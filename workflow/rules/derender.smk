@@ -20,7 +20,7 @@ def derender_architecture(wildcards):
 def derender_schedule(wildcards):
     chosen, is_direct = settings.derender, wildcards.model == "derender_direct"
     return {
-        "steps": DERENDER_ROWS[wildcards.model]["steps"],
+        "steps": DERENDER_ROWS[wildcards.model]["examples"] // chosen.batch_size,
         "batch_size": chosen.batch_size,
         "learning_rate": chosen.direct_learning_rate if is_direct else chosen.learning_rate,
         "weight_decay": 0.03,

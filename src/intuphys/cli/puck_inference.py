@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from intuphys.cli.naming import FreePaths
 from intuphys.cli.printing import warn
 from intuphys.cli.puck_printing import print_beliefs, print_estimates
 from intuphys.errors import IntuphysError
@@ -36,14 +37,13 @@ def _observe_files(files: Sequence[Path], surfaces: Sequence[Path]) -> list[tupl
 def _save(
     observed: list[tuple[Path, Observation]], pooled: Belief | None, out: Path, inputs: list[Path]
 ) -> None:
-    from intuphys.pucks.inference.saving import draw_posterior, free_folder, save_observation
+    from intuphys.pucks.inference.saving import draw_posterior, save_observation
 
-    taken = [path.resolve().parent for path in inputs]  # so that no input is overwritten
+    folders = FreePaths(out, taken=[path.resolve().parent for path in inputs])
     for file, observation in progress(observed, "Saving"):
-        taken.append(free_folder(out, file.stem, taken))
-        save_observation(observation, file, taken[-1])
+        save_observation(observation, file, folders.take(file.stem))
     if pooled:
-        draw_posterior(pooled, free_folder(out, POOLED, taken) / "posterior.png")
+        draw_posterior(pooled, folders.take(POOLED) / "posterior.png")
 
 
 def _estimate(worlds: list[World], output: str | None, seed: int) -> bool:

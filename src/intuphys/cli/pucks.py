@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from intuphys.cli.options import Output
+
 app = typer.Typer(no_args_is_help=True)
 
 
@@ -27,9 +29,7 @@ def infer(
     continuous: Annotated[
         bool, typer.Option("--continuous", help="Estimate the laws as real numbers, with 90% intervals.")
     ] = False,
-    output: Annotated[
-        Literal["csv", "json"] | None, typer.Option("--format", help="Print data instead of a table.")
-    ] = None,
+    output: Output = None,
     out: Annotated[
         Path | None,
         typer.Option(

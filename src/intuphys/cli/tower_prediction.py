@@ -1,13 +1,13 @@
 """What `intuphys towers predict` does with its files."""
 
 from dataclasses import asdict, fields
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 import torch
 from tabulate import tabulate
 
+from intuphys.cli.naming import FreePaths
 from intuphys.cli.printing import print_data, printable, warn
 from intuphys.errors import InputError
 from intuphys.images import find_images, read_image
@@ -29,10 +29,10 @@ def run(paths: list[Path], output: str | None, out: Path | None, checkpoint: Pat
     if checkpoint is None:
         torch.set_num_threads(1)  # one small picture at a time gains nothing from more
     judge = network_judge(checkpoint) if checkpoint else Derenderer()
-    records, taken = [], set[str]()
+    records, drawings = [], FreePaths(out) if out else None
     for file in progress(files, "Pictures"):
         try:
-            answer = judge(read_image(file, LONGEST_SIDE), out and out / _free_name(file.stem, taken))
+            answer = judge(read_image(file, LONGEST_SIDE), drawings.take(file.stem) if drawings else None)
         except InputError as error:
             warn(f"Error: {error}")
             answer, complete = Answer(status="unreadable"), False
@@ -43,14 +43,6 @@ def run(paths: list[Path], output: str | None, out: Path | None, checkpoint: Pat
         headers = ("Image", "Blocks", "Chance of falling", "Weakest joint")
         print(tabulate(map(_for_people, records), headers, disable_numparse=True))
     return complete
-
-
-def _free_name(stem: str, taken: set[str]) -> str:
-    """Keep pictures of the same name from overwriting each other's drawings."""
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    name = next(name for name in names if name.casefold() not in taken)
-    taken.add(name.casefold())
-    return name
 
 
 def _for_people(record: dict[str, Any]) -> tuple[str, object, str, str]:

@@ -1,9 +1,11 @@
 """`intuphys towers predict`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
+
+from intuphys.cli.options import Output
 
 app = typer.Typer()
 
@@ -13,9 +15,7 @@ def predict(
     images: Annotated[
         list[Path], typer.Argument(metavar="IMAGE...", help="JPEG, PNG or WebP files, or folders of them.")
     ],
-    output: Annotated[
-        Literal["csv", "json"] | None, typer.Option("--format", help="Print data instead of a table.")
-    ] = None,
+    output: Output = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Save the fitted cubes and the predicted fall."),

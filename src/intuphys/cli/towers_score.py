@@ -3,9 +3,11 @@
 import math
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from intuphys.cli.options import Output
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,9 +34,7 @@ def score(
         Path | None,
         typer.Option(help="The run to compare with. [default: results/paper, standard or quick, if there]"),
     ] = None,
-    output: Annotated[
-        Literal["csv", "json"] | None, typer.Option("--format", help="Print data instead of a table.")
-    ] = None,
+    output: Output = None,
 ) -> None:
     """Put your predictions beside ours, the paper's and people's, with 95% intervals."""
     from intuphys.spreadsheets import write_sheet
@@ -52,6 +52,8 @@ def score(
 def _print_tables(board: "pd.DataFrame") -> None:
     from tabulate import tabulate
 
+    from intuphys.cli.printing import printable
+
     def interval(low: float, high: float) -> str:
         return "" if math.isnan(low) else f"{100 * low:.1f}-{100 * high:.1f}"
 
@@ -60,7 +62,7 @@ def _print_tables(board: "pd.DataFrame") -> None:
         cells = [
             [
                 ">" if row.source == "yours" else "",
-                "".join(filter(str.isprintable, row.label)),
+                printable(row.label),
                 row.source,
                 f"{row.n:,}",
                 f"{row.accuracy:.1%}",

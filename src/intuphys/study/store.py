@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from intuphys.errors import InputError
+from intuphys.errors import InputError, refuse_newer_format
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"iphy")
@@ -59,11 +59,7 @@ class ResponseStore:
         self._connection = connection
         if self._pragma("application_id") != _APPLICATION_ID:
             raise InputError(f"{path} is not a response file written by `intuphys study`.")
-        if (version := self._pragma("user_version")) > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {version}, and this intuphys reads up to {FORMAT_VERSION}: "
-                "upgrade it."
-            )
+        refuse_newer_format(path, self._pragma("user_version"), FORMAT_VERSION)
         self.study, settings = connection.execute("SELECT name, settings FROM study").fetchone()
         self.settings: dict[str, Any] = json.loads(settings)
 

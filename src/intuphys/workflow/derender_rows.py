@@ -13,7 +13,6 @@ def derender_rows(settings: Derender) -> dict[str, dict[str, Any]]:
         "group": "derender",
         "heights": ALL_HEIGHTS,
         **dict.fromkeys(("falls", "masks", "gallery", "curve"), True),
-        "steps": settings.steps,
         "examples": settings.steps * settings.batch_size,
     }
     rows = {
@@ -29,7 +28,6 @@ def derender_rows(settings: Derender) -> dict[str, dict[str, Any]]:
             "label": f"De-renderer, trained on {' and '.join(names)} blocks",
             "heights": heights,
             "base": "derender",
-            "steps": settings.held_out_steps,
             "examples": settings.held_out_steps * settings.batch_size,
         }
     return rows

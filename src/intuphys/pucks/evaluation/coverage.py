@@ -7,6 +7,7 @@ import pandas as pd
 
 from intuphys.errors import RunError
 from intuphys.progress import progress
+from intuphys.pucks.evaluation.trials import NOISE
 from intuphys.pucks.inference.continuous import estimate, fit_world
 from intuphys.pucks.inference.free_laws import QUANTITIES
 from intuphys.pucks.inference.observer import observe
@@ -16,7 +17,6 @@ from intuphys.pucks.theory import GLOBAL
 from intuphys.pucks.tracks import observable_questions, tracks_of
 from intuphys.storage import write_table
 
-_NOISE = 1.0
 _STREAM = 62  # keeps these worlds apart from others drawn with the same seed
 
 
@@ -34,7 +34,7 @@ def write_estimates(out: Path, worlds: int, draws: int, seed: int) -> None:
         rng = np.random.default_rng([seed, _STREAM, number])
         laws = sample_free_laws(rng)
         scene = sample_scene(rng, laws)
-        exact, seen = tracks_of(scene), observe(tracks_of(scene, _NOISE, rng))
+        exact, seen = tracks_of(scene), observe(tracks_of(scene, NOISE, rng))
         in_view = np.append(observable_questions(exact, exact.floors[0])[:GLOBAL], [True] * 3)
         truths.append(
             pd.DataFrame(QUANTITIES, columns=["property", "item"]).assign(

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from intuphys.progress import progress
-from intuphys.pucks.evaluation.trials import belief_rows, write_trials
+from intuphys.pucks.evaluation.trials import NOISE, belief_rows, write_trials
 from intuphys.pucks.inference.observer import observe
 from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scenarios import sample_scene
@@ -13,7 +13,6 @@ from intuphys.pucks.theory import sample_theories, truth_table
 from intuphys.pucks.tracks import observable_questions, tracks_of
 from intuphys.storage import write_table
 
-_NOISE = 1.0
 _STREAM = 61  # keeps these worlds apart from others drawn with the same seed
 
 
@@ -25,7 +24,7 @@ def write_beliefs(out: Path, truth: Path, worlds: int, seed: int) -> None:
         name = f"random{number}"
         theories[name] = sample_theories(rng, 1)[0]
         scene = sample_scene(rng, laws_of(theories[name]), name)
-        rows.append(belief_rows("random", name, observe(tracks_of(scene, _NOISE, rng)).belief))
+        rows.append(belief_rows("random", name, observe(tracks_of(scene, NOISE, rng)).belief))
         exact = tracks_of(scene)
         asked.append(observable_questions(exact, exact.floors[0]))
     write_trials(rows, out)

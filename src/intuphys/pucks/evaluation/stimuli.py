@@ -8,23 +8,21 @@ import pandas as pd
 
 from intuphys.progress import progress
 from intuphys.pucks.dynamics import simulate
-from intuphys.pucks.evaluation.trials import belief_rows, write_trials
+from intuphys.pucks.evaluation.trials import NOISE, belief_rows, write_trials
 from intuphys.pucks.inference.observer import observe
 from intuphys.pucks.laws import ELASTICITY, FORCE_Y, FRAMES_PER_SECOND, STIFFNESS, laws_of
 from intuphys.pucks.scene import Scene, read_scenes
-from intuphys.pucks.theory import ANSWERS, PAIRWISE, QUESTIONS
+from intuphys.pucks.theory import PAIRWISE, true_theory
 from intuphys.pucks.tracks import Tracks, tracks_of
 from intuphys.storage import read_table
 
-_NOISE = 1.0
 _MISSING_SHARE = 0.3
 _OFF = 0.2
 
 
 def _with_other_constants(scene: Scene, truth: pd.DataFrame, stronger: bool) -> Scene:
     """The scene replayed with less elasticity, and with forces and stiffness weaker or stronger."""
-    answers = truth[truth["scene"] == scene.id].set_index(["property", "item"])["truth"]
-    laws = laws_of(np.array([ANSWERS[name].index(answers[name, item]) for name, item in QUESTIONS]))
+    laws = laws_of(true_theory(truth, scene.id))
     laws[np.r_[PAIRWISE.start : FORCE_Y + 1, STIFFNESS]] *= 1 + _OFF if stronger else 1 - _OFF
     laws[ELASTICITY] *= 1 - _OFF
     return simulate(scene, laws)
@@ -38,7 +36,7 @@ def write_beliefs(
     rows = []
     for number, scene in enumerate(progress(read_scenes(stimuli)[::every], "Stimuli")):
         rng = np.random.default_rng([seed, number])
-        noisy = tracks_of(scene, _NOISE, rng)
+        noisy = tracks_of(scene, NOISE, rng)
         gaps = rng.random((*noisy.seen.shape, 1)) < _MISSING_SHARE
         trials: list[tuple[str, float, Tracks]] = [
             ("exact", 0, tracks_of(scene)),
@@ -47,7 +45,7 @@ def write_beliefs(
             (
                 "constants_off",
                 0,
-                tracks_of(_with_other_constants(scene, theories, number % 2 == 1), _NOISE, rng),
+                tracks_of(_with_other_constants(scene, theories, number % 2 == 1), NOISE, rng),
             ),
         ]
         trials += [("noise", noise, tracks_of(scene, noise, rng)) for noise in noises]

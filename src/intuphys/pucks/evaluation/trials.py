@@ -8,6 +8,8 @@ from intuphys.pucks.inference.observer import Belief
 from intuphys.pucks.theory import marginals_table
 from intuphys.storage import write_table
 
+NOISE = 1.0  # pixels, in every condition that does not vary it
+
 
 def belief_rows(condition: str, scene: str, belief: Belief, level: float = 0.0) -> pd.DataFrame:
     """`level` is the noise or the seconds watched, in the conditions that vary one."""

@@ -74,14 +74,3 @@ def save_observation(observation: Observation, source: Path, folder: Path) -> No
         steps, frames = tracks.video_steps, (frame.pixels for frame in read_frames(source))
     rate = max(1, round(FPS * len(steps) / len(tracks.positions)))
     write_video(_marked(observation, frames, steps), folder / "overlay.mp4", rate)
-
-
-def free_folder(parent: Path, name: str, taken: Iterable[Path]) -> Path:
-    """A folder of that name, or numbered, that is none of `taken`."""
-    avoided = {str(folder.resolve()).casefold() for folder in taken}
-    stem = name.strip(".") or "scene"
-    folder, number = parent / stem, 1
-    while str(folder.resolve()).casefold() in avoided or folder.is_file():
-        number += 1
-        folder = parent / f"{stem}-{number}"
-    return folder

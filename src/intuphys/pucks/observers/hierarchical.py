@@ -13,10 +13,9 @@ from intuphys.pucks.hierarchy import CHAINS, draw_worlds, infer, puck_model
 from intuphys.pucks.observers.ideal import log_likelihoods
 from intuphys.pucks.scenarios import Starts
 from intuphys.pucks.scene import Scene, read_scenes, world_of
-from intuphys.pucks.theory import FIRST_OPTION, N_ANSWERS, marginals_table, posterior_marginals
+from intuphys.pucks.theory import FIRST_OPTION, PRIOR, marginals_table, posterior_marginals
 from intuphys.storage import write_table
 
-PRIOR = np.repeat(1 / N_ANSWERS, N_ANSWERS)
 MIN_DISTANCE_FROM_PRIOR = 0.2
 SURE = 0.9
 MIN_DOUBTFUL_SHARE = 0.5

@@ -11,7 +11,7 @@ from intuphys.pucks.dynamics import rollouts
 from intuphys.pucks.laws import laws_of
 from intuphys.pucks.observers.statistics import STATISTICS, observed_statistics
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import ANSWERS, PAIR_INDEX, PAIRWISE, QUESTIONS
+from intuphys.pucks.theory import ANSWERS, PAIR_INDEX, PAIRWISE, QUESTIONS, true_theory
 from intuphys.report.pucks.domain import draw_scene, read_example
 from intuphys.report.pucks.parts import ANSWER_COLORS, COLORS, LABELS
 from intuphys.report.style import BLACK, new_figure, save_figure
@@ -22,8 +22,7 @@ STEPS_SHOWN = 80
 
 
 def _draw_paths(axis: Axes, scene: Scene, truth: pd.DataFrame, question: int, pair: list[int]) -> None:
-    answers = truth[truth["scene"] == scene.id].set_index(["property", "item"])["truth"]
-    theories = np.tile([ANSWERS[each.property].index(answers[each]) for each in QUESTIONS], (3, 1))
+    theories = np.tile(true_theory(truth, scene.id), (3, 1))
     theories[:, question] = range(3)
     draw_scene(axis, scene, 0, alpha=0.35)
     paths = rollouts(scene, scene.states[0], laws_of(theories), STEPS_SHOWN)

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from intuphys.people.tower_comparison import NO_STUDY
 from intuphys.report import style
 from intuphys.report.towers.legend import DATASETS, featured_lines, read_result, shared_legend
 
 PEOPLE_LINE = {"label": "People", "color": style.PEOPLE, "marker": "o"}
-NO_STUDY = "(none)"
 
 
 def draw_people(roster: Path, roc: Path, by_height: Path, subjects: Path, out: Path) -> None:

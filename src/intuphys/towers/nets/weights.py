@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from intuphys.errors import InputError
+from intuphys.errors import InputError, refuse_newer_format
 from intuphys.storage import replacing
 
 FORMAT_VERSION = 1
@@ -38,11 +38,7 @@ def read_weights(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
         raise InputError(f"{path} is truncated, damaged or not a safetensors file ({error}).") from error
     if "format_version" not in header:
         raise InputError(f"{path} holds weights that were not written by intuphys.")
-    if header["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {header['format_version']}, "
-            f"and this intuphys reads up to {FORMAT_VERSION}: upgrade it."
-        )
+    refuse_newer_format(path, header["format_version"], FORMAT_VERSION)
     if header.get("sha256") != tensor_digest(state):
         raise InputError(f"{path} is damaged: its weights do not match their checksum.")
     return state, header["description"]

@@ -3,11 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from intuphys.workflow.config.section import Section
-
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]*$")]
+from intuphys.workflow.config.section import Name, Section, named_paths
 
 
 class Sba(Section):
@@ -46,13 +44,6 @@ class Pucks(Section):
     )
     ordinal_draws: int = Field(ge=200, description="Posterior draws per chain of the ordinal regressions.")
     resamples: int = Field(ge=100, le=100_000, description="Resamples of the worlds behind each interval.")
-    responses: dict[Name, Path] = Field(
+    responses: Annotated[dict[Name, Path], named_paths({"ullman2014", "ullman2014_corrected"})] = Field(
         description="Further studies by name: files written by `intuphys study pucks`."
     )
-
-    @field_validator("responses")
-    @classmethod
-    def _keep_built_in_names(cls, named: dict[str, Path]) -> dict[str, Path]:
-        if taken := sorted(named.keys() & {"ullman2014", "ullman2014_corrected"}):
-            raise ValueError(f"the name {taken[0]} is taken; choose another")
-        return {name: path.expanduser() for name, path in named.items()}

@@ -11,12 +11,12 @@ from intuphys.workflow.config.networks import Networks
 from intuphys.workflow.config.puck_inference import PuckInference
 from intuphys.workflow.config.pucks import Pucks
 from intuphys.workflow.config.scenes import Scenes
-from intuphys.workflow.config.section import Section
+from intuphys.workflow.config.section import Name, Section
 from intuphys.workflow.config.tower_analysis import TowerAnalysis
 
 
 class Config(Section):
-    preset: str = Field(pattern=r"^[A-Za-z0-9][\w-]*$", description="Names the folder under `results/`.")
+    preset: Name = Field(description="Names the folder under `results/`.")
     seed: int = Field(ge=0, description="Seeds training data, networks and samplers; not the test scenes.")
     real_photos: Literal["dev", "all"] = Field(
         description="Which real photos are scored. Use `dev` while developing a model."
