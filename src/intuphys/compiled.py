@@ -7,6 +7,9 @@ import numba
 
 from intuphys.code_digest import PACKAGE, code_digest
 
+# Left unset, fastmath comes from whichever kernel calls first, and results would depend on job order.
+_DEFAULTS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": False}
+
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Compile like `numba.njit`, without the GIL and cached between runs.
@@ -21,6 +24,6 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     root = elsewhere or PACKAGE / "__pycache__" / "kernels"
     config.CACHE_DIR = f"{root}/{code_digest(function.__module__)}"
     try:
-        return numba.njit(**{"cache": True, "nogil": True, "error_model": "numpy", **options})(function)
+        return numba.njit(**_DEFAULTS | options)(function)
     finally:
         config.CACHE_DIR = elsewhere
