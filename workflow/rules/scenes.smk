@@ -2,6 +2,9 @@
 
 SCENES = f"{RESULTS}/scenes"
 
+# A tall tower takes about ten times as long.
+TOWERS_PER_THREAD = {"train": 10_000, "validation": 10_000, "test": 10_000, "tall": 1_000}
+
 
 rule simulate_towers:
     """Simulate one split of towers with PyBullet."""
@@ -11,7 +14,7 @@ rule simulate_towers:
         f"{LOGS}/simulate_towers/{{split}}.log",
     benchmark:
         f"{BENCHMARKS}/simulate_towers/{{split}}.tsv"
-    threads: lambda wildcards: 1 + getattr(settings.scenes, wildcards.split) // 10_000
+    threads: lambda wildcards: 1 + getattr(settings.scenes, wildcards.split) // TOWERS_PER_THREAD[wildcards.split]
     resources:
         mem_mb=lambda wildcards, threads: 400 * (1 + threads),
     params:
