@@ -29,6 +29,12 @@ stages:
       - results/standard/curves/googlenet.parquet:
           persist: true
           remote: store
+      - results/standard/curves/googlenet_23.parquet:
+          persist: true
+          remote: store
+      - results/standard/curves/googlenet_24.parquet:
+          persist: true
+          remote: store
       - results/standard/curves/googlenet_scratch.parquet:
           persist: true
           remote: store
@@ -69,6 +75,12 @@ stages:
           persist: true
           remote: store
       - results/standard/galleries/googlenet.parquet:
+          persist: true
+          remote: store
+      - results/standard/galleries/googlenet_23.parquet:
+          persist: true
+          remote: store
+      - results/standard/galleries/googlenet_24.parquet:
           persist: true
           remote: store
       - results/standard/galleries/googlenet_scratch.parquet:
@@ -191,6 +203,12 @@ stages:
       - results/standard/predictions/googlenet.parquet:
           persist: true
           remote: store
+      - results/standard/predictions/googlenet_23.parquet:
+          persist: true
+          remote: store
+      - results/standard/predictions/googlenet_24.parquet:
+          persist: true
+          remote: store
       - results/standard/predictions/googlenet_scratch.parquet:
           persist: true
           remote: store
@@ -243,6 +261,18 @@ stages:
           persist: true
           remote: store
       - results/standard/runs/20270104T135201.682475Z.json:
+          persist: true
+          remote: store
+      - results/standard/runs/20270104T143804.053713Z.json:
+          persist: true
+          remote: store
+      - results/standard/runs/20270104T144139.739313Z.json:
+          persist: true
+          remote: store
+      - results/standard/runs/20270104T153754.578537Z.json:
+          persist: true
+          remote: store
+      - results/standard/runs/20270104T160615.404741Z.json:
           persist: true
           remote: store
       - results/standard/scenes/tall.parquet:
