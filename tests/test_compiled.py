@@ -1,4 +1,20 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
 from intuphys import compiled
+
+OBSERVE = """
+import numpy as np
+from intuphys.pucks import laws, scenarios, theory, tracks
+from intuphys.pucks.inference.observer import observe
+
+rng = np.random.default_rng(0)
+scene = scenarios.sample_scene(rng, laws.laws_of(theory.sample_theories(rng, 1)[0]))
+print(observe(tracks.tracks_of(scene, 1.0, rng)).belief.log_likelihood[::1000].tolist())
+"""
 
 
 def test_a_kernel_rounds_the_same_whoever_calls_it_first(monkeypatch):
@@ -14,3 +30,12 @@ def test_a_kernel_rounds_the_same_whoever_calls_it_first(monkeypatch):
 
     hasty(1.0, 1e20)
     assert there_and_back(1.0, 1e20) == (1.0 + 1e20) - 1e20 == 0
+
+
+@pytest.mark.slow
+def test_freshly_compiled_and_cached_kernels_give_the_same_bits(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    fresh, cached = (
+        subprocess.check_output([sys.executable, "-c", OBSERVE], env=environment) for _ in range(2)
+    )
+    assert fresh == cached

@@ -7,9 +7,6 @@ import numba
 
 from intuphys.code_digest import PACKAGE, code_digest
 
-# Left unset, fastmath comes from whichever kernel calls first, and results would depend on job order.
-_DEFAULTS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": False}
-
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Compile like `numba.njit`, without the GIL and cached between runs.
@@ -19,11 +16,17 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """
     if function is None:
         return lambda decorated: kernel(decorated, **options)
+    # Two settings keep rounding the same from run to run. Left unset, fastmath comes from whichever kernel
+    # calls first. And unless fast code is inlined, the process that compiles it runs another copy than the
+    # one in its caller's cache.
+    fast = options.pop("fastmath", False)
+    options = {"cache": True, "nogil": True, "error_model": "numpy", **options}
+
     config: Any = numba.config
     elsewhere = config.CACHE_DIR
     root = elsewhere or PACKAGE / "__pycache__" / "kernels"
     config.CACHE_DIR = f"{root}/{code_digest(function.__module__)}"
     try:
-        return numba.njit(**_DEFAULTS | options)(function)
+        return numba.njit(fastmath=fast, forceinline=fast, **options)(function)
     finally:
         config.CACHE_DIR = elsewhere
