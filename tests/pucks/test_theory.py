@@ -20,7 +20,9 @@ def test_the_space_has_131220_theories_with_distinct_masses_and_frictions():
     assert len(np.unique(np.ravel_multi_index(theories.T, N_ANSWERS))) == len(theories) == 131_220
     assert (np.sort(theories[:, MASS]) == [0, 1, 2]).all()
     assert (np.sort(theories[:, FRICTION]) == [0, 1, 2]).all()
-    np.testing.assert_allclose(marginals(np.ones(len(theories))), np.repeat(1 / N_ANSWERS, N_ANSWERS))
+    np.testing.assert_allclose(
+        marginals(np.ones(len(theories)), theories), np.repeat(1 / N_ANSWERS, N_ANSWERS)
+    )
 
 
 @given(st.lists(st.booleans(), min_size=13, max_size=13))

@@ -99,9 +99,8 @@ def distinct_theories(relevant: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return from_factors(np.array(list(product(*kept)))), np.ravel(index)
 
 
-def marginals(weights: np.ndarray, theories: np.ndarray | None = None) -> np.ndarray:
-    """The 41 marginals of weighted theories; of `all_theories()` unless others are given."""
-    theories = all_theories() if theories is None else theories
+def marginals(weights: np.ndarray, theories: np.ndarray) -> np.ndarray:
+    """The 41 marginals of weighted theories."""
     sums = [np.bincount(theories[:, q], weights, size) for q, size in enumerate(N_ANSWERS)]
     return np.concatenate(sums) / weights.sum()
 
