@@ -7,7 +7,7 @@ from torch.nn import functional
 from intuphys.towers.derender.trunk import WIDTHS, Residual, Trunk, convolution
 from intuphys.towers.nets.network import Outputs, Readout, joint_loss
 
-# As for the paper's networks. One label a picture is too little for random weights to start on.
+# The same help that `joint_weight` gives the other networks in `quick` and `standard`.
 JOINT_WEIGHT = 2.0
 
 
