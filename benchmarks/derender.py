@@ -5,8 +5,8 @@ import torchvision
 from timing import print_ratio, seconds_per_call
 
 from intuphys.towers.photo_answers import LONGEST_SIDE, Derenderer
+from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.render import Stage, render_image
-from intuphys.towers.world.splits import TowerSet
 
 SCENES = list(TowerSet("benchmark", 0).scenes(12))
 

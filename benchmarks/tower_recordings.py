@@ -8,15 +8,14 @@ from tempfile import TemporaryDirectory
 
 from timing import print_ratio, seconds_per_call
 
-from intuphys.towers.export.folder import export_towers
+from intuphys.towers.export import export_towers
 from intuphys.towers.world.actions import wait
-from intuphys.towers.world.contacts import ContactSimulator
 from intuphys.towers.world.environment import TowerEnv
-from intuphys.towers.world.plain_world import PlainWorld
+from intuphys.towers.world.generation import TowerSet
+from intuphys.towers.world.label_check import PlainWorld
 from intuphys.towers.world.recording import Recording
-from intuphys.towers.world.scene_table import write_scenes
-from intuphys.towers.world.simulation import DURATION, FRAMES_PER_SECOND
-from intuphys.towers.world.splits import TowerSet
+from intuphys.towers.world.scene import write_scenes
+from intuphys.towers.world.simulation import DURATION, FRAMES_PER_SECOND, ContactSimulator
 
 SCENES = list(TowerSet("test", 0).scenes(6))  # two of each height, one of which falls
 N_STEPS = DURATION * FRAMES_PER_SECOND

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from timing import print_ratio, seconds_per_call
 
-from intuphys.towers.world.plain_world import PlainWorld
+from intuphys.towers.world.generation import TowerSet
+from intuphys.towers.world.label_check import PlainWorld
 from intuphys.towers.world.render import render_image, render_masks
 from intuphys.towers.world.simulation import Simulator, at_mask_times
-from intuphys.towers.world.splits import TowerSet
 
 SCENES = list(TowerSet("test", 0).scenes(24))  # balanced over height and outcome
 

@@ -10,7 +10,7 @@ from scipy.stats import bootstrap
 from timing import print_ratio, seconds_per_call
 
 from intuphys.images import read_image
-from intuphys.towers.scoring.intervals import Bootstrap
+from intuphys.stats.intervals import Bootstrap
 
 RESAMPLES = 2000
 

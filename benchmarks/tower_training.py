@@ -18,13 +18,12 @@ from torch.utils.data import DataLoader
 from torchvision import datasets, transforms
 
 from intuphys.towers.nets.dataset import TowerDataset, VariedTowers
-from intuphys.towers.nets.design import Design
 from intuphys.towers.nets.hardware import best_device, has_fast_bfloat16
-from intuphys.towers.nets.network import build_network
-from intuphys.towers.nets.schedule import Schedule
+from intuphys.towers.nets.learner import Schedule
+from intuphys.towers.nets.network import Design, build_network
 from intuphys.towers.nets.training import Pace, train
 from intuphys.towers.nets.trunks import IMAGENET_MEAN, IMAGENET_STD
-from intuphys.towers.world.splits import write_split
+from intuphys.towers.world.generation import write_split
 
 TRUNK, SIZE, BATCH_SIZE, STEPS = "resnet34", 112, 16, 8
 

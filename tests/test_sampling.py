@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from intuphys.errors import RunError
-from intuphys.sampling import check_convergence
+from intuphys.stats.sampler import check_convergence
 
 MIXED = np.random.default_rng(0).normal(size=(4, 500))
 

@@ -1,32 +1,59 @@
 """Files that are either whole or absent, and Parquet tables that say what they hold."""
 
+import hashlib
 import os
+import platform
+import shutil
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from intuphys.errors import InputError, refuse_newer_format
 
 FORMAT_VERSION = 1
+# Computers of a cluster share folders, but not process ids.
+_PARTIAL = f".partial-{zlib.crc32(platform.node().encode()):x}-"
 _KIND_KEY = b"intuphys.kind"
 _VERSION_KEY = b"intuphys.format_version"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which becomes `path` only if the block succeeds."""
+    """Yield a temporary path with the same suffix, which becomes `path` only if the block succeeds.
+
+    The block may make a folder there, if `path` is absent or an empty folder.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    remove_abandoned(path.parent.absolute())
+    partial = path.with_name(f"{_PARTIAL}{os.getpid()}-{path.name}")
     try:
         yield partial
         partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        _remove(partial)
+
+
+@cache
+def remove_abandoned(folder: Path) -> None:
+    """Remove what killed processes of this computer left half written."""
+    for partial in folder.glob(f"{_PARTIAL}[0-9]*-*"):
+        if not psutil.pid_exists(int(partial.name.removeprefix(_PARTIAL).partition("-")[0])):
+            _remove(partial)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def write_batches(batches: Iterable[pa.Table], path: Path, kind: str) -> None:
@@ -73,3 +100,9 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a result table, to six significant digits."""
     with replacing(path) as partial:
         table.to_csv(partial, index=False, float_format="%.6g", lineterminator="\n")
+
+
+def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -8,8 +8,8 @@ from PIL import ExifTags, Image
 from typer.testing import CliRunner
 
 from intuphys.cli.main import app
+from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.render import render_image
-from intuphys.towers.world.splits import TowerSet
 
 
 @pytest.fixture(scope="module")

@@ -10,17 +10,15 @@ from intuphys.errors import InputError
 from intuphys.people.tower_comparison import gap_to_people, write_comparisons
 from intuphys.people.tower_trials import join_trials, own_responses
 from intuphys.report.page import render_page
-from intuphys.report.towers.accuracy import draw_accuracy
-from intuphys.report.towers.confidence import draw_margins, draw_reliability
 from intuphys.report.towers.people import draw_people
+from intuphys.report.towers.scores import draw_accuracy, draw_margins, draw_reliability
+from intuphys.stats.intervals import Bootstrap
 from intuphys.storage import read_table, write_table
 from intuphys.towers.scoring.claims import write_tower_claims
-from intuphys.towers.scoring.datasets import read_outcomes
-from intuphys.towers.scoring.intervals import Bootstrap
+from intuphys.towers.scoring.outcomes import read_outcomes, stack_truth
 from intuphys.towers.scoring.paper_tables import write_paper_tables
 from intuphys.towers.scoring.roster import ModelInfo
 from intuphys.towers.scoring.tables import write_scores
-from intuphys.towers.scoring.truth import stack_truth
 
 N = 60
 INDEX = np.arange(N)

@@ -3,8 +3,7 @@ from PIL import Image
 
 from intuphys.errors import InputError
 from intuphys.images import find_images
-from intuphys.sources.photo_folder import ingest_photos, read_labels
-from intuphys.sources.photo_table import Photos
+from intuphys.towers.photos import Photos, ingest_photos, read_labels
 
 
 @pytest.fixture

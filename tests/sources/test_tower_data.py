@@ -5,9 +5,9 @@ import pytest
 from intuphys.sources import tower_photos
 from intuphys.sources.archive import fetch_archive
 from intuphys.sources.download import download
-from intuphys.sources.photo_table import Photos
 from intuphys.sources.tower_studies import parse_model_answers, parse_responses
 from intuphys.storage import read_table
+from intuphys.towers.photos import Photos
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 from playwright.sync_api import sync_playwright
 
-from intuphys.towers.world.scene_table import write_scenes
-from intuphys.towers.world.splits import TowerSet
+from intuphys.towers.world.generation import TowerSet
+from intuphys.towers.world.scene import write_scenes
 
 INTUPHYS = Path(sys.executable).with_name("intuphys")
 

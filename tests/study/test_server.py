@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from intuphys.cli.main import app
 from intuphys.study.responses import read_tower_responses
 from intuphys.towers.world.render import render_image
-from intuphys.towers.world.scene_table import SceneTable
+from intuphys.towers.world.scene import SceneTable
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,10 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from intuphys.sources.photo_table import Photos
+from intuphys.towers.photos import Photos
+from intuphys.towers.world.generation import write_split
 from intuphys.towers.world.render import render_image
-from intuphys.towers.world.scene_table import SceneTable
-from intuphys.towers.world.splits import write_split
+from intuphys.towers.world.scene import SceneTable
 
 
 @pytest.fixture(scope="session")

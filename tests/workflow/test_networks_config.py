@@ -5,8 +5,8 @@ import yaml
 from pydantic import ValidationError
 from snakemake.utils import update_config
 
-from intuphys.workflow.config.networks import Networks
-from intuphys.workflow.tower_rows import table_rows
+from intuphys.workflow.config.towers import Networks
+from intuphys.workflow.tower_models import table_rows
 
 CONFIG = Path(__file__).parents[2] / "config"
 

@@ -55,7 +55,7 @@ def test_one_model(project, graph):
 
 
 def test_one_figure(project):
-    change_code(project, "report/towers/accuracy.py")
+    change_code(project, "report/towers/scores.py")
     assert rules(project.plan()) == {"draw_tower_accuracy", "draw_report"}
 
 

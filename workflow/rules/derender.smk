@@ -1,6 +1,6 @@
 # The de-renderer, its held-out variants and its two controls.
 
-from intuphys.workflow.derender_rows import derender_rows
+from intuphys.workflow.tower_models import derender_rows
 
 DERENDER_ROWS = derender_rows(settings.derender)
 TOWER_MODELS.update(DERENDER_ROWS)
@@ -11,10 +11,6 @@ DERENDER_TEST_SETS = {name: path for name, path in TOWER_TEST_SETS.items() if na
 
 def derenderer_behind(wildcards):
     return wildcards.model.removesuffix("_point")
-
-
-def derender_architecture(wildcards):
-    return "intuphys.towers.derender." + ("direct" if wildcards.model == "derender_direct" else "network")
 
 
 def derender_schedule(wildcards):
@@ -48,8 +44,7 @@ rule train_derenderer:
     params:
         **job(
             "intuphys.towers.derender.training:train_network",
-            also=lambda wildcards: [derender_architecture(wildcards)],
-            architecture=derender_architecture,
+            direct=lambda wildcards: wildcards.model == "derender_direct",
             heights=lambda wildcards: DERENDER_ROWS[wildcards.model]["heights"],
             schedule=derender_schedule,
             seed=settings.seed,
@@ -170,7 +165,7 @@ rule draw_derenderings:
     resources:
         mem_mb=800,
     params:
-        **job("intuphys.report.towers.derender:draw"),
+        **job("intuphys.report.towers.derender:draw_derenderings"),
     shell:
         JOB
 

@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from intuphys.workflow.tower_rows import table_rows
+from intuphys.workflow.tower_models import table_rows
 
 # What every tower model is run on, by data set name.
 TOWER_TEST_SETS = {
@@ -102,7 +102,7 @@ rule train_network:
         gpu=NETWORK_GPUS,
     params:
         **job(
-            "intuphys.towers.nets.fitting:fit_network",
+            "intuphys.towers.nets.grid:fit_network",
             also=architecture_of,
             design=lambda wildcards: NETWORKS[wildcards.model].model_dump(include=DESIGN_KEYS),
             schedule=schedule_of,
@@ -177,7 +177,7 @@ rule occlude_images:
         gpu=NETWORK_GPUS,
     params:
         **job(
-            "intuphys.towers.nets.sensitivity:write_occlusion_maps",
+            "intuphys.towers.scoring.occlusion:write_occlusion_maps",
             also=architecture_of,
             count=settings.networks.occlusion_maps,
         ),

@@ -19,7 +19,7 @@ rule simulate_towers:
         mem_mb=lambda wildcards, threads: 400 * (1 + threads),
     params:
         **job(
-            "intuphys.towers.world.splits:write_split",
+            "intuphys.towers.world.generation:write_split",
             count=lambda wildcards: getattr(settings.scenes, wildcards.split),
             seed=lambda wildcards: 0 if wildcards.split in ("test", "tall") else settings.seed,
         ),
@@ -60,7 +60,7 @@ rule tabulate_label_agreement:
     resources:
         mem_mb=300,
     params:
-        **job("intuphys.report.towers.label_agreement:tabulate"),
+        **job("intuphys.towers.world.label_check:write_agreement"),
     shell:
         JOB
 

@@ -113,7 +113,7 @@ rule ingest_photo_folder:
         mem_mb=2000,
     params:
         **job(
-            "intuphys.sources.photo_folder:ingest_photos",
+            "intuphys.towers.photos:ingest_photos",
             folder=lambda wildcards: PHOTO_FOLDERS[wildcards.name],
         ),
     shell:
@@ -135,6 +135,6 @@ rule ingest_photo_labels:
     resources:
         mem_mb=300,
     params:
-        **job("intuphys.sources.photo_folder:ingest_labels"),
+        **job("intuphys.towers.photos:ingest_labels"),
     shell:
         JOB

@@ -24,7 +24,7 @@ rule draw_tower_examples:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.report.towers.examples:draw_examples"),
+        **job("intuphys.report.towers.pictures:draw_examples"),
     shell:
         JOB
 
@@ -46,29 +46,7 @@ rule draw_tower_occlusion:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.report.towers.occlusion:draw_occlusion"),
-    shell:
-        JOB
-
-
-rule draw_tower_people:
-    """Figure 6."""
-    input:
-        roster=f"{RESULTS}/tables/tower_models.csv",
-        roc=f"{RESULTS}/tables/tower_roc.csv",
-        by_height=f"{RESULTS}/tables/tower_people_by_height.csv",
-        subjects=f"{RESULTS}/tables/tower_subjects.csv",
-    output:
-        out=f"{RESULTS}/figures/tower_people.png",
-    log:
-        f"{LOGS}/draw_tower_people.log",
-    benchmark:
-        f"{BENCHMARKS}/draw_tower_people.tsv"
-    threads: 1
-    resources:
-        mem_mb=600,
-    params:
-        **job("intuphys.report.towers.people:draw_people"),
+        **job("intuphys.report.towers.pictures:draw_occlusion"),
     shell:
         JOB
 
@@ -89,7 +67,7 @@ rule draw_tower_masks:
         mem_mb=600,
     params:
         **job(
-            "intuphys.report.towers.masks:draw_synthetic",
+            "intuphys.report.towers.pictures:draw_synthetic",
             heights=lambda wildcards: TOWER_MODELS[wildcards.model]["heights"],
         ),
     shell:
@@ -112,7 +90,7 @@ rule draw_tower_photo_masks:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.report.towers.masks:draw_real"),
+        **job("intuphys.report.towers.pictures:draw_real"),
     shell:
         JOB
 
@@ -131,7 +109,7 @@ rule draw_tower_accuracy:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.report.towers.accuracy:draw_accuracy"),
+        **job("intuphys.report.towers.scores:draw_accuracy"),
     shell:
         JOB
 
@@ -151,7 +129,7 @@ rule draw_tower_reliability:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.report.towers.confidence:draw_reliability"),
+        **job("intuphys.report.towers.scores:draw_reliability"),
     shell:
         JOB
 
@@ -171,7 +149,7 @@ rule draw_tower_margins:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.report.towers.confidence:draw_margins"),
+        **job("intuphys.report.towers.scores:draw_margins"),
     shell:
         JOB
 
@@ -191,7 +169,7 @@ rule draw_tower_learning_curves:
         mem_mb=600,
     params:
         **job(
-            "intuphys.report.towers.learning_curves:draw_learning_curves",
+            "intuphys.report.towers.scores:draw_learning_curves",
             labels=[TOWER_MODELS[model]["label"] for model in CURVE_MODELS],
         ),
     shell:
@@ -201,7 +179,6 @@ rule draw_tower_learning_curves:
 REPORTED += [
     *rules.draw_tower_examples.output,
     *(rules.draw_tower_occlusion.output if OCCLUSION_MAPS else []),
-    *rules.draw_tower_people.output,
     *expand(rules.draw_tower_masks.output, model=GALLERY_MODELS),
     *expand(
         rules.draw_tower_photo_masks.output,

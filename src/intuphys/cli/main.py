@@ -6,7 +6,7 @@ import typer
 
 from intuphys.cli import project, pucks, study, towers_data, towers_predict, towers_score
 from intuphys.errors import IntuphysError
-from intuphys.process import spare_full_collections
+from intuphys.process import spare_full_collections, unwind_on_kill
 
 towers = typer.Typer(no_args_is_help=True)
 for commands in (towers_predict, towers_data, towers_score):
@@ -27,6 +27,7 @@ app.add_typer(project.app)
 
 def main() -> None:
     spare_full_collections()
+    unwind_on_kill()
     try:
         app()
     except (IntuphysError, OSError) as error:

@@ -63,7 +63,7 @@ def export(
     """Write towers as pictures, recordings or videos, with a labels.csv."""
     from joblib import cpu_count
 
-    from intuphys.towers.export.folder import export_towers
+    from intuphys.towers.export import export_towers
 
     count = export_towers(scenes, out, kind, size, limit, jobs or cpu_count())
     typer.echo(f"Wrote {count:,} {kind} and labels.csv to {out}.", err=True)

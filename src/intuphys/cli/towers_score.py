@@ -37,8 +37,8 @@ def score(
     output: Output = None,
 ) -> None:
     """Put your predictions beside ours, the paper's and people's, with 95% intervals."""
+    from intuphys.report.scoreboard import scoreboard
     from intuphys.spreadsheets import write_sheet
-    from intuphys.towers.scoring.scoreboard import scoreboard
 
     board = scoreboard(predictions, labels, results).round(6)
     if output == "json":

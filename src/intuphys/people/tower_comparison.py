@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from intuphys.stats.intervals import UNKNOWN, Bootstrap, Interval, central, correlation
 from intuphys.storage import read_table, write_csv
 from intuphys.towers.scoring import falls, paper
-from intuphys.towers.scoring.datasets import TRUTH_KIND, read_outcomes, with_real_splits
-from intuphys.towers.scoring.intervals import UNKNOWN, Bootstrap, Interval, central
+from intuphys.towers.scoring.outcomes import TRUTH_KIND, read_outcomes, with_real_splits
 from intuphys.towers.scoring.roster import read_roster
 from intuphys.towers.scoring.tables import summarise
 
@@ -41,9 +41,9 @@ def compare(answers: pd.DataFrame, chance: np.ndarray, bootstrap: Bootstrap) -> 
     row["gap_video_low"], row["gap_video_high"] = gap_to_people(
         right, chance, answers["video"], bootstrap.seed
     )
-    row["r_votes"] = float(falls.correlation(p_fall, votes))
-    row["r_votes_low"], row["r_votes_high"] = central(falls.correlation(p_fall[picks], votes[picks]))
-    row["r_truth"] = float(falls.correlation(p_fall, answers["fell"].to_numpy(float)))
+    row["r_votes"] = float(correlation(p_fall, votes))
+    row["r_votes_low"], row["r_votes_high"] = central(correlation(p_fall[picks], votes[picks]))
+    row["r_truth"] = float(correlation(p_fall, answers["fell"].to_numpy(float)))
     return row
 
 

@@ -14,7 +14,7 @@ import pymc as pm
 from pytensor.tensor import TensorVariable
 from scipy.special import expit
 
-from intuphys.sampling import sample_posterior
+from intuphys.stats.sampler import sample_posterior
 from intuphys.storage import read_table, write_table
 
 KEPT_DRAWS = 1000

@@ -7,7 +7,7 @@ import pandas as pd
 from intuphys.errors import InputError
 from intuphys.storage import read_table, write_table
 from intuphys.study.responses import read_tower_responses
-from intuphys.towers.scoring.datasets import TRUTH_COLUMNS, TRUTH_KIND, with_real_splits
+from intuphys.towers.scoring.outcomes import TRUTH_COLUMNS, TRUTH_KIND, with_real_splits
 
 STUDY_NAMES = {"lerer2016": "Lerer et al. 2016", "schulze_buschoff2025": "Schulze Buschoff et al. 2025"}
 SIMULATED = ["fell", "n_blocks", "margin"]

@@ -10,8 +10,8 @@ import pandas as pd
 
 from intuphys.sources.archive import unpacked
 from intuphys.sources.download import download
-from intuphys.sources.photo_table import Photos
 from intuphys.storage import write_table
+from intuphys.towers.photos import Photos
 
 METADATA = "blocks_metadata.txt"
 DEV_VIDEOS = (0, 3, 302, 306)

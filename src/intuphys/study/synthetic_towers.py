@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from intuphys.errors import InputError
 from intuphys.towers.world.render import render_image
-from intuphys.towers.world.scene_table import SceneTable
+from intuphys.towers.world.scene import SceneTable
 
 
 class SyntheticTowers:
@@ -29,7 +29,7 @@ class SyntheticTowers:
     @classmethod
     def of_test_set(cls, count: int) -> Self:
         """The first towers of the workflow's test set, for which every model makes predictions."""
-        from intuphys.towers.world.splits import write_split
+        from intuphys.towers.world.generation import write_split
 
         print(f"Simulating {count} towers.", file=sys.stderr)
         with TemporaryDirectory() as folder:

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from intuphys.errors import InputError
+from intuphys.towers.derender.forecast import Sketch
 from intuphys.towers.derender.reconstruction import reconstruct
 from intuphys.towers.derender.shipped import load_shipped
-from intuphys.towers.derender.sketch import Sketch
 from intuphys.towers.predictions.predictor import to_model_input
 
 # Pictures are shrunk to this on reading: the smallest cube that is searched for keeps all useful detail.

@@ -6,8 +6,6 @@ import io
 import json
 import os
 import sys
-import threading
-import time
 import traceback
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout, suppress
@@ -17,7 +15,7 @@ from typing import Any, BinaryIO, TextIO, get_origin, get_type_hints
 from pydantic import TypeAdapter
 
 from intuphys.errors import IntuphysError
-from intuphys.process import spare_full_collections
+from intuphys.process import end_with, spare_full_collections
 
 
 class Tee(io.TextIOBase):
@@ -32,18 +30,6 @@ class Tee(io.TextIOBase):
             with suppress(OSError):  # a full disk must not hide the message that names it
                 self._log.write(text.encode(errors="backslashreplace"))
         return len(text)
-
-
-def end_with(parent: int) -> None:
-    """Die with Snakemake. A job that outlived it could overwrite what the next run makes."""
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    import psutil
-
-    job = psutil.Process()
-    for process in [*job.children(recursive=True), job]:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
 
 
 def call(function: Callable[..., Any], given: dict[str, Any], offered: dict[str, Any]) -> None:
@@ -61,7 +47,7 @@ def call(function: Callable[..., Any], given: dict[str, Any], offered: dict[str,
 
 def main(function: str, settings: str, files: str, threads: str, log: str, parent: str | None = None) -> int:
     if parent:
-        threading.Thread(target=end_with, args=[int(parent)], daemon=True).start()
+        end_with(int(parent))
     # Snakemake limits OpenMP and BLAS, but not these.
     os.environ["NUMBA_NUM_THREADS"] = os.environ["RAYON_NUM_THREADS"] = threads
     module, _, name = function.partition(":")

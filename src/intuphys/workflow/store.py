@@ -9,7 +9,7 @@ import yaml
 
 from intuphys.errors import InputError
 from intuphys.workflow.programs import run
-from intuphys.workflow.versioning import DVC_LOCK, DVC_YAML, record, require_repository
+from intuphys.workflow.sharing import DVC_LOCK, DVC_YAML, record, require_repository
 
 STORE = Path("store")
 LIMIT_BYTES = 20_000_000

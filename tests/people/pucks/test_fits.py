@@ -4,11 +4,11 @@ from scipy.special import log_softmax, softmax
 from scipy.stats import pearsonr
 
 from intuphys.people.pucks.bounded import cross_validate
-from intuphys.people.pucks.human_fit import guess_from_truth, noise_ceiling
+from intuphys.people.pucks.human_fit import correlations, guess_from_truth, noise_ceiling
 from intuphys.people.pucks.ordinal import fit_regressions
 from intuphys.people.pucks.questions import HELD_OUT
-from intuphys.people.pucks.resampling import correlations, question_weights
 from intuphys.people.pucks.weighting import fit_scales
+from intuphys.stats.intervals import question_weights
 
 
 def random_cues(rng, n_cues):

@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from intuphys.storage import read_table
 from intuphys.towers.baselines import centroid_rule, chance, class_constant, initial_mask, neighbours
 from intuphys.towers.scoring.masks import mask_iou, mask_log_likelihood
-from intuphys.towers.world.scene_table import SceneTable
+from intuphys.towers.world.scene import SceneTable
 
 PAINTS = [(170, 20, 25), (30, 100, 45), (35, 60, 130), (220, 205, 60)]
 

@@ -12,7 +12,7 @@ from intuphys.towers.derender.perception import best_stack
 from intuphys.towers.derender.posterior import posterior_of
 from intuphys.towers.world.boxes import posed_boxes, upright_poses
 from intuphys.towers.world.camera import Camera
-from intuphys.towers.world.splits import TowerSet
+from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.statics import joint_margins
 
 UNCALIBRATED = Calibration(0, 0.01, 0.2, 0.5, 0)

@@ -13,10 +13,10 @@ from intuphys.towers.nets.weights import read_weights
 from intuphys.towers.photo_answers import Derenderer
 from intuphys.towers.scoring.masks import mask_iou
 from intuphys.towers.world.boxes import upright_poses
-from intuphys.towers.world.plain_world import PlainWorld
+from intuphys.towers.world.generation import TowerSet
+from intuphys.towers.world.label_check import PlainWorld
 from intuphys.towers.world.render import Stage, render_image, render_masks
 from intuphys.towers.world.simulation import Simulator
-from intuphys.towers.world.splits import TowerSet
 
 
 @pytest.fixture(scope="module")

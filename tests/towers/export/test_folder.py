@@ -8,13 +8,12 @@ import pytest
 from PIL import Image
 
 from intuphys.errors import InputError, RunError
-from intuphys.towers.export import formats
-from intuphys.towers.export.folder import export_towers
+from intuphys.towers.export import FORMATS, export_towers
 from intuphys.towers.world.actions import wait
 from intuphys.towers.world.environment import TowerEnv
+from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.render import render_image, render_masks
-from intuphys.towers.world.scene_table import SceneTable, write_scenes
-from intuphys.towers.world.splits import TowerSet
+from intuphys.towers.world.scene import SceneTable, write_scenes
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +77,7 @@ def test_videos_run_from_the_first_frame_to_the_last(table, tmp_path):
 
 @pytest.mark.slow
 def test_two_processes_write_the_same_files_as_one(table, tmp_path, monkeypatch):
-    monkeypatch.setitem(formats.FORMATS, "images", formats.FORMATS["images"]._replace(towers_per_task=2))
+    monkeypatch.setitem(FORMATS, "images", FORMATS["images"]._replace(towers_per_task=2))
     for jobs in (1, 2):
         assert export_towers(table, tmp_path / str(jobs), limit=3, jobs=jobs) == 3
     one, two = ({path.name: path.read_bytes() for path in (tmp_path / name).iterdir()} for name in "12")

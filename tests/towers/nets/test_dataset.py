@@ -5,8 +5,7 @@ import pytest
 import torch
 
 from intuphys.errors import InputError
-from intuphys.towers.nets.dataset import TowerDataset, VariedTowers
-from intuphys.towers.nets.joint_targets import joint_targets
+from intuphys.towers.nets.dataset import TowerDataset, VariedTowers, joint_targets
 from intuphys.towers.world.boxes import upright_poses
 
 

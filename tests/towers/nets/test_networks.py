@@ -13,15 +13,13 @@ from intuphys.errors import InputError
 from intuphys.storage import read_table, write_table
 from intuphys.towers.nets import training
 from intuphys.towers.nets.dataset import TowerDataset
-from intuphys.towers.nets.design import Design
 from intuphys.towers.nets.evaluation import predict
-from intuphys.towers.nets.fitting import fit_network
-from intuphys.towers.nets.grid import choose_rate
+from intuphys.towers.nets.grid import choose_rate, fit_network
 from intuphys.towers.nets.inference import load_predictor
-from intuphys.towers.nets.network import Network, Outputs, build_network
-from intuphys.towers.nets.schedule import Schedule
+from intuphys.towers.nets.learner import Schedule
+from intuphys.towers.nets.network import Design, Network, Outputs, build_network
 from intuphys.towers.nets.weights import write_weights
-from intuphys.towers.world.scene_table import SceneTable
+from intuphys.towers.world.scene import SceneTable
 
 TINY = "timm/test_resnet"
 
@@ -146,7 +144,7 @@ def test_jobs_run_on_a_bare_gpu_node():
     code = (
         "import sys, intuphys.towers.nets.evaluation, intuphys.towers.nets.architectures.physnet\n"
         "assert 'pytorch_lightning' not in sys.modules\n"
-        "import intuphys.towers.nets.fitting\n"
+        "import intuphys.towers.nets.grid\n"
         "print({'pybullet', 'snakemake', 'pymc'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

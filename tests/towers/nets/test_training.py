@@ -9,7 +9,7 @@ import torch
 
 from intuphys.errors import RunError
 from intuphys.storage import read_table
-from intuphys.towers.nets.schedule import Schedule
+from intuphys.towers.nets.learner import Schedule
 from intuphys.towers.nets.training import train
 from intuphys.towers.nets.weights import read_weights
 

@@ -7,7 +7,7 @@ from intuphys.towers.predictions.gallery import read_gallery
 from intuphys.towers.predictions.predictor import Prediction, to_model_input
 from intuphys.towers.predictions.writing import write_mask_gallery, write_predictions
 from intuphys.towers.world.render import render_image, render_masks
-from intuphys.towers.world.scene_table import SceneTable
+from intuphys.towers.world.scene import SceneTable
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from intuphys.stats.intervals import wilson
 from intuphys.towers.scoring import claims, paper
-from intuphys.towers.scoring.intervals import wilson
 
 
 @pytest.fixture

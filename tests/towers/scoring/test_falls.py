@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, pearsonr
 from sklearn.metrics import roc_auc_score
 
+from intuphys.stats.intervals import Bootstrap, correlation, wilson
 from intuphys.towers.scoring import falls
-from intuphys.towers.scoring.intervals import Bootstrap, wilson
 
 ANSWERS = st.lists(st.tuples(st.sampled_from([0, 0.1, 0.5, 0.7, 1]), st.booleans()), min_size=2, max_size=60)
 
@@ -72,8 +72,8 @@ def test_auc_and_correlation_match_the_libraries(pairs):
     assert falls.confidence_summary(answers(p_fall, fell))["auc"] == pytest.approx(
         roc_auc_score(fell, p_fall)
     )
-    assert falls.correlation(p_fall, 1.0 * fell) == pytest.approx(pearsonr(p_fall, 1.0 * fell)[0])
+    assert correlation(p_fall, 1.0 * fell) == pytest.approx(pearsonr(p_fall, 1.0 * fell)[0])
 
 
 def test_a_constant_has_no_correlation():
-    assert np.isnan(falls.correlation(np.full(3, 0.1), np.arange(3.0)))
+    assert np.isnan(correlation(np.full(3, 0.1), np.arange(3.0)))

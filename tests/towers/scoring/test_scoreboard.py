@@ -10,8 +10,8 @@ from intuphys.cli.main import app
 from intuphys.errors import InputError
 from intuphys.sources.download import download
 from intuphys.sources.tower_photos import parse_labels
-from intuphys.towers.world.scene_table import SceneTable
-from intuphys.towers.world.splits import write_split
+from intuphys.towers.world.generation import write_split
+from intuphys.towers.world.scene import SceneTable
 
 
 @pytest.fixture(scope="module")

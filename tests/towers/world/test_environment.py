@@ -12,9 +12,9 @@ from intuphys.errors import InputError
 from intuphys.towers.world.actions import place, push, wait
 from intuphys.towers.world.boxes import upright_poses
 from intuphys.towers.world.environment import TowerEnv
+from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.render import render_image
 from intuphys.towers.world.simulation import GRAVITY
-from intuphys.towers.world.splits import TowerSet
 
 NAME = "intuphys.towers.world.environment:Towers-v0"
 

@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 from intuphys.cli.main import app
 from intuphys.errors import InputError
 from intuphys.towers.world.generation import parse_heights
-from intuphys.towers.world.scene_table import SceneTable
+from intuphys.towers.world.scene import SceneTable
 
 
 def generate(out, options):

@@ -2,7 +2,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from intuphys.towers.world.boxes import posed_boxes
-from intuphys.towers.world.placement import landing_pose
+from intuphys.towers.world.episode import landing_pose
 from intuphys.towers.world.simulation import Simulator, pybullet
 
 

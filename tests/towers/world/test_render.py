@@ -5,10 +5,10 @@ import pytest
 
 from intuphys.towers.world.boxes import posed_boxes, upright_poses
 from intuphys.towers.world.camera import Camera
+from intuphys.towers.world.generation import TowerSet
+from intuphys.towers.world.label_check import PlainWorld
 from intuphys.towers.world.look import draw_look
-from intuphys.towers.world.plain_world import PlainWorld
 from intuphys.towers.world.render import Stage, render_geometry, render_image, render_masks
-from intuphys.towers.world.splits import TowerSet
 from intuphys.towers.world.variation import vary
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from intuphys.towers.world.boxes import upright_poses
-from intuphys.towers.world.sampling import draw_scene
+from intuphys.towers.world.generation import draw_scene
 from intuphys.towers.world.simulation import GRAVITY, STEPS_PER_SECOND, Simulator, has_fallen
 
 

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from intuphys.report.towers.label_agreement import tabulate
-from intuphys.towers.world import splits
+from intuphys.towers.world import generation
 from intuphys.towers.world.boxes import corners, posed_boxes
-from intuphys.towers.world.label_check import write_second_opinions
-from intuphys.towers.world.scene_table import SceneTable
+from intuphys.towers.world.label_check import write_agreement, write_second_opinions
+from intuphys.towers.world.scene import SceneTable
 from intuphys.towers.world.simulation import Simulator, at_mask_times
 
 # Changing this changes the test set under every published figure.
@@ -18,7 +17,7 @@ PINNED_TEST_SCENES = "96f62133b30508fd"
 @pytest.fixture(scope="module")
 def test_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("scenes") / "test.parquet"
-    splits.write_split("test", 300, 0, path)
+    generation.write_split("test", 300, 0, path)
     return path
 
 
@@ -67,21 +66,21 @@ def test_a_stored_scene_replays_exactly(towers):
 
 
 def test_scenes_do_not_depend_on_processes_or_shards(towers, monkeypatch):
-    monkeypatch.setattr(splits, "TOWERS_PER_TASK", 5)
-    for scene, expected in zip(splits.TowerSet("test", 0).scenes(12, processes=2), towers, strict=False):
+    monkeypatch.setattr(generation, "TOWERS_PER_TASK", 5)
+    for scene, expected in zip(generation.TowerSet("test", 0).scenes(12, processes=2), towers, strict=False):
         np.testing.assert_array_equal(scene.poses.astype(np.float32), expected.poses)
         assert (scene.id, scene.camera) == (expected.id, expected.camera)
 
 
 def test_splits_share_no_tower(towers):
-    others = [scene for name in ("train", "validation") for scene in splits.TowerSet(name, 0).scenes(12)]
+    others = [scene for name in ("train", "validation") for scene in generation.TowerSet(name, 0).scenes(12)]
     starts = [scene.poses[0].astype(np.float32).tobytes() for scene in (*towers, *others)]
     assert len(set(starts)) == len(starts)
 
 
 def test_labels_agree_with_statics_and_a_plain_run_beyond_the_band(test_file, tmp_path):
     write_second_opinions(test_file, 60, tmp_path / "checks.parquet")
-    tabulate(tmp_path / "checks.parquet", tmp_path / "agreement.csv")
+    write_agreement(tmp_path / "checks.parquet", tmp_path / "agreement.csv")
     beyond = pd.read_csv(tmp_path / "agreement.csv").iloc[0]
     assert beyond["n"] > 45
     assert beyond["agree_statics"] == beyond["agree_plain"] == 1

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from intuphys.towers.world.sampling import draw_stack
+from intuphys.towers.world.generation import draw_stack
 from intuphys.towers.world.statics import joint_margins
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from intuphys.people.pucks.questions import KEYS, PUBLISHED
-from intuphys.people.pucks.resampling import question_weights, with_interval
 from intuphys.pucks.scene import world_of
 from intuphys.pucks.theory import PROPERTIES
+from intuphys.stats.intervals import question_weights, with_interval
 from intuphys.storage import read_table, write_csv
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from intuphys.people.pucks.questions import PUBLISHED
 from intuphys.pucks.theory import ANSWERS
-from intuphys.report.claims import Claim, write_claims
+from intuphys.stats.claims import Claim, write_claims
 
 TOLERANCE = 0.03
 MIN_ASYMMETRY = 0.05

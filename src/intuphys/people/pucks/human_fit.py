@@ -15,8 +15,14 @@ from intuphys.people.pucks.questions import (
     read_questions,
 )
 from intuphys.people.pucks.ratings import LEVELS
-from intuphys.people.pucks.resampling import correlations, question_weights, with_interval
+from intuphys.stats.intervals import correlation, question_weights, with_interval
 from intuphys.storage import read_table, write_csv
+
+
+def correlations(first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """r over all entries of two arrays (questions, ...), under each row of the questions' weights."""
+    each = 1.0 if weights is None else weights.repeat(first.size // len(first), axis=-1)
+    return correlation(first.ravel(), second.ravel(), each)
 
 
 def guess_from_truth(questions: Questions, true_answers: np.ndarray) -> np.ndarray:

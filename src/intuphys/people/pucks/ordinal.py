@@ -9,7 +9,7 @@ import pytensor.tensor as pt
 
 from intuphys.people.pucks.questions import Questions, read_questions
 from intuphys.people.pucks.ratings import LEVELS
-from intuphys.sampling import sample_posterior
+from intuphys.stats.sampler import sample_posterior
 from intuphys.storage import read_table, write_table
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+from intuphys.charts import BLUE, GREY, new_figure, save_figure
 from intuphys.pucks.drawing import FPS, draw_frames
 from intuphys.pucks.inference.answers import CANT_TELL, NO_FIT, answers_of, describe_fit
 from intuphys.pucks.inference.observer import Belief, Observation
@@ -13,7 +14,6 @@ from intuphys.pucks.laws import RADIUS
 from intuphys.pucks.theory import PROPERTIES
 from intuphys.pucks.track_files import write_surfaces, write_tracks
 from intuphys.pucks.tracking.frames import read_frames
-from intuphys.report.style import BLUE, GREY, new_figure, save_figure
 from intuphys.video import write_video
 
 _TRAIL_STEPS = 20

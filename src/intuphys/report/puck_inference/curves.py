@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from intuphys.charts import BLACK, GREY, MARKERS, PALETTE, new_figure, save_figure
 from intuphys.pucks.laws import FRAMES_PER_SECOND, N_STEPS
 from intuphys.pucks.theory import PROPERTIES
-from intuphys.report.style import BLACK, GREY, MARKERS, PALETTE, new_figure, save_figure
 
 # Each curve also passes through the whole scene at 1 px of noise.
 _PANELS = (

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
+from intuphys.charts import BLACK, new_figure, save_figure
 from intuphys.pucks.drawing import draw_frames
 from intuphys.pucks.laws import FRAMES_PER_SECOND
 from intuphys.pucks.scene import Scene, read_scenes
-from intuphys.report.style import BLACK, new_figure, save_figure
 
 EXAMPLE = "world3_1"
 FRAMES = (30, 70, 110)

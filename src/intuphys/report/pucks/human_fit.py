@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from intuphys.charts import BLACK, GREY, new_figure, save_figure
 from intuphys.pucks.theory import PROPERTIES
 from intuphys.report.pucks.parts import COLORS, LABELS, TITLES
-from intuphys.report.style import BLACK, GREY, new_figure, save_figure
 
 REFERENCES = {
     "truth_only": ("Guess from the true answer", GREY, "--"),

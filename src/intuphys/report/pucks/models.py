@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from intuphys.charts import new_figure, save_figure
 from intuphys.people.pucks.questions import PUBLISHED
 from intuphys.pucks.theory import PROPERTIES
 from intuphys.report.pucks.parts import LABELS, TITLES, draw_confusion, read_study
-from intuphys.report.style import new_figure, save_figure
 
 
 def draw(confusions: Path, fit: Path, out: Path) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from intuphys.charts import BLACK, new_figure, save_figure
 from intuphys.people.pucks.questions import IN_SAMPLE, PUBLISHED, read_predictions
 from intuphys.pucks.dynamics import rollouts
 from intuphys.pucks.laws import laws_of
@@ -14,7 +15,6 @@ from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import ANSWERS, PAIR_INDEX, PAIRWISE, QUESTIONS, true_theory
 from intuphys.report.pucks.domain import draw_scene, read_example
 from intuphys.report.pucks.parts import ANSWER_COLORS, COLORS, LABELS
-from intuphys.report.style import BLACK, new_figure, save_figure
 from intuphys.storage import read_table
 
 FORCES = ANSWERS["pairwise"]

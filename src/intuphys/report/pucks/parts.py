@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from intuphys import charts
 from intuphys.pucks.theory import ANSWERS
-from intuphys.report import style
 
 LABELS = {"people": "People", "ideal": "IO", "sba": "SBA", "combined": "IO&SBA", "bounded": "Bounded"}
 COLORS = dict(
-    zip(LABELS, (style.PEOPLE, style.BLUE, style.ORANGE, style.GREEN, style.VERMILION), strict=True)
+    zip(LABELS, (charts.PEOPLE, charts.BLUE, charts.ORANGE, charts.GREEN, charts.VERMILION), strict=True)
 )
 TITLES = {"mass": "Mass", "friction": "Friction", "pairwise": "Pairwise forces", "global": "Global force"}
-ANSWER_COLORS = (style.SKY, style.GREY, style.PURPLE)
+ANSWER_COLORS = (charts.SKY, charts.GREY, charts.PURPLE)
 
 
 def read_study(path: Path, study: str) -> pd.DataFrame:
@@ -32,7 +32,7 @@ def draw_confusion(axis: Axes, confusions: pd.DataFrame, model: str, name: str) 
     axis.imshow(shares.to_numpy(float), vmin=0, vmax=1, aspect="auto")
     for (row, column), share in np.ndenumerate(shares.to_numpy(float)):
         if np.isfinite(share):
-            color = "white" if share < 0.55 else style.BLACK
+            color = "white" if share < 0.55 else charts.BLACK
             axis.text(column, row, f"{100 * share:.0f}", ha="center", va="center", color=color, size=8)
     axis.set_xticks(range(len(answers)), answers, size=7)
     axis.set_yticks(range(len(answers)), answers, size=7)

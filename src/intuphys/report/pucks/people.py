@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from intuphys.charts import BLACK, GREY, VERMILION, new_figure, save_figure
 from intuphys.people.pucks.ratings import LEVELS, answer_probabilities
 from intuphys.pucks.theory import ANSWERS
 from intuphys.report.pucks.parts import ANSWER_COLORS, TITLES, draw_confusion, read_study
-from intuphys.report.style import BLACK, GREY, VERMILION, new_figure, save_figure
 from intuphys.storage import read_table
 
 

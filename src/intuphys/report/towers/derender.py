@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from intuphys.report.style import new_figure, save_figure
+from intuphys.charts import new_figure, save_figure
 from intuphys.towers.derender.drawing import draw_outcome, draw_overlay
-from intuphys.towers.derender.sketch import read_sketches
+from intuphys.towers.derender.forecast import read_sketches
 from intuphys.towers.predictions.examples import showcase
 from intuphys.towers.world.render import render_image
 from intuphys.towers.world.scene import MASK_TIMES
@@ -14,7 +14,9 @@ from intuphys.towers.world.simulation import FRAMES_PER_SECOND
 REFUSAL = "No tower found"
 
 
-def draw(sketches: Path, test_scenes: Path, dev_photos: Path, synthetic: Path, photos: Path) -> None:
+def draw_derenderings(
+    sketches: Path, test_scenes: Path, dev_photos: Path, synthetic: Path, photos: Path
+) -> None:
     fitted = read_sketches(sketches)
     examples = showcase(test_scenes, dev_photos, falling=1, standing=0, photos=10)
     towers = [example for example in examples if example.scene]

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from intuphys import charts
 from intuphys.people.tower_comparison import NO_STUDY
-from intuphys.report import style
-from intuphys.report.towers.legend import DATASETS, featured_lines, read_result, shared_legend
+from intuphys.report.towers.scores import DATASETS, featured_lines, read_result, shared_legend
 
-PEOPLE_LINE = {"label": "People", "color": style.PEOPLE, "marker": "o"}
+PEOPLE_LINE = {"label": "People", "color": charts.PEOPLE, "marker": "o"}
 
 
 def draw_people(roster: Path, roc: Path, by_height: Path, subjects: Path, out: Path) -> None:
@@ -26,7 +26,7 @@ def draw_people(roster: Path, roc: Path, by_height: Path, subjects: Path, out: P
     if (answered["model"] == "people").all():
         rows.append((NO_STUDY, "synthetic", "Models alone: the paper's responses are lost"))
 
-    figure, axes = style.new_figure(len(rows), 2, height=0.6 + 2.9 * len(rows), width_ratios=[1, 1.6])
+    figure, axes = charts.new_figure(len(rows), 2, height=0.6 + 2.9 * len(rows), width_ratios=[1, 1.6])
     for (left, right), (study, dataset, label) in zip(axes, rows, strict=True):
         own = [t[(t["study"] == study) & (t["dataset"] == dataset)] for t in (curves, heights, people)]
         _draw_roc(left, own[0], lines)
@@ -34,7 +34,7 @@ def draw_people(roster: Path, roc: Path, by_height: Path, subjects: Path, out: P
         left.set_title(DATASETS[dataset], loc="left")
         right.set_title(label, loc="left")
     shared_legend(figure)
-    style.save_figure(figure, out)
+    charts.save_figure(figure, out)
 
 
 def _draw_roc(panel: Axes, curves: pd.DataFrame, lines: dict[str, dict[str, Any]]) -> None:
@@ -42,7 +42,7 @@ def _draw_roc(panel: Axes, curves: pd.DataFrame, lines: dict[str, dict[str, Any]
         curve = curves[curves["model"] == model]
         if len(curve):
             panel.plot([0, *curve["false_alarms"]], [0, *curve["hits"]], **line, markevery=10)
-    panel.plot([0, 1], [0, 1], **style.REFERENCE)
+    panel.plot([0, 1], [0, 1], **charts.REFERENCE)
     panel.set(xlabel="False alarm rate", ylabel="Hit rate")
 
 
@@ -59,8 +59,8 @@ def _draw_heights(
         place = (
             each["towers"].astype(int) + offsets[-1] + np.random.default_rng(0).uniform(0.05, 0.2, len(each))
         )
-        look: dict[str, Any] = {"s": 12, "facecolors": "none", "edgecolors": style.GREY, "linewidths": 0.7}
+        look: dict[str, Any] = {"s": 12, "facecolors": "none", "edgecolors": charts.GREY, "linewidths": 0.7}
         panel.scatter(place, 100 * each["accuracy"], label="One subject", **look)
-    panel.axhline(50, **style.REFERENCE)
+    panel.axhline(50, **charts.REFERENCE)
     panel.set(xlabel="Blocks", ylabel="Accuracy (%)", xticks=heights["n_blocks"].unique())
     panel.set_ylim(top=103)

@@ -14,7 +14,7 @@ from intuphys.errors import RunError
 from intuphys.towers.predictions.predictor import Prediction, Predictor
 from intuphys.towers.predictions.writing import write_predictions
 from intuphys.towers.world.render import render_image
-from intuphys.towers.world.scene_table import SceneTable
+from intuphys.towers.world.scene import SceneTable
 
 HUES = np.array([355, 130, 222, 54])  # red, green, blue and yellow paint, in degrees
 HUE_TOLERANCES = np.array([22, 40, 28, 18])

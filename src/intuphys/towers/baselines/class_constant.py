@@ -9,7 +9,7 @@ import numpy as np
 from intuphys.towers.predictions.predictor import MASK_CLASSES, MASK_SIZE, Prediction, Predictor
 from intuphys.towers.predictions.writing import write_predictions
 from intuphys.towers.world.render import render_masks
-from intuphys.towers.world.scene_table import SceneTable
+from intuphys.towers.world.scene import SceneTable
 
 
 def fit(masks: Iterable[np.ndarray]) -> Predictor:

@@ -10,7 +10,7 @@ from torch.utils.data import DataLoader, Subset
 from intuphys.progress import progress
 from intuphys.towers.nets.dataset import TowerDataset
 from intuphys.towers.nets.hardware import best_device
-from intuphys.towers.nets.pixels import as_batch
+from intuphys.towers.nets.network import as_batch
 from intuphys.towers.nets.trunks import Trunk
 from intuphys.towers.predictions.predictor import Prediction
 from intuphys.towers.predictions.writing import BATCH_SIZE, write_predictions

@@ -10,11 +10,12 @@ import torch
 from scipy.optimize import minimize
 
 from intuphys.progress import progress
-from intuphys.sources.photo_table import Photos
+from intuphys.stats.intervals import correlation
 from intuphys.storage import read_table, replacing
 from intuphys.towers.derender.forecast import Calibration, fall_chances, vote_share
 from intuphys.towers.derender.posterior import Posterior
 from intuphys.towers.derender.reconstruction import load_network, reconstruct
+from intuphys.towers.photos import Photos
 
 # A fit is refused below this share of the support that nineteen in twenty dev photos reach.
 SUPPORT_SHARE = 0.6
@@ -60,8 +61,8 @@ def fit_outcomes(posteriors: list[Posterior], fell: np.ndarray) -> tuple[float, 
 def fit_votes(posteriors: list[Posterior], shares: np.ndarray) -> tuple[float, float]:
     """Return the sideways noise and the share of depth seen that correlate best with people's votes."""
 
-    def correlation(values: tuple[float, float]) -> float:
+    def agreement(values: tuple[float, float]) -> float:
         predicted = [vote_share(each, *values) for each in posteriors]
-        return float(np.corrcoef(predicted, shares)[0, 1]) if len(set(predicted)) > 1 else 0
+        return float(np.nan_to_num(correlation(predicted, shares))) if predicted else 0
 
-    return max(product(SIDEWAYS_NOISES, DEPTHS_SEEN), key=correlation)
+    return max(product(SIDEWAYS_NOISES, DEPTHS_SEEN), key=agreement)

@@ -7,10 +7,10 @@ import torch
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from intuphys.sources.photo_table import Photos
 from intuphys.storage import read_table
-from intuphys.towers.derender.direct import Network
+from intuphys.towers.derender.network import DirectControl
 from intuphys.towers.nets.weights import read_weights
+from intuphys.towers.photos import Photos
 from intuphys.towers.predictions.examples import Example
 from intuphys.towers.predictions.predictor import Prediction
 from intuphys.towers.predictions.writing import write_answers
@@ -21,7 +21,7 @@ def predict(
 ) -> None:
     torch.set_num_threads(1)
     state, description = read_weights(weights)
-    network = Network().eval()
+    network = DirectControl().eval()
     network.load_state_dict(state)
 
     @torch.inference_mode()

@@ -9,8 +9,8 @@ from scipy.ndimage import binary_dilation, distance_transform_edt
 
 from intuphys.storage import replacing
 from intuphys.towers.derender.edges import EDGES, HIDDEN, edge_kind, edge_point, is_covered
-from intuphys.towers.derender.falling import falling_frames
-from intuphys.towers.derender.sketch import Sketch
+from intuphys.towers.derender.forecast import Sketch
+from intuphys.towers.derender.rollouts import falling_frames
 from intuphys.towers.world.boxes import Boxes, corners, posed_boxes
 from intuphys.towers.world.camera import View
 from intuphys.towers.world.look import draw_look

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from intuphys.towers.derender.forecast import Calibration, fall_chances, vote_share
-from intuphys.towers.derender.network import Network
+from intuphys.towers.derender.network import CubeFinder
 from intuphys.towers.derender.reconstruction import load_network, reconstruct
 from intuphys.towers.derender.rollouts import future_masks
 from intuphys.towers.predictions.predictor import MASK_CLASSES, MASK_SIZE, Prediction
@@ -24,7 +24,7 @@ BLIND_MASKS = np.broadcast_to(
 
 @dataclass(frozen=True)
 class DerenderPredictor:
-    network: Network
+    network: CubeFinder
     calibration: Calibration
     simulator: Simulator
     rollouts: int

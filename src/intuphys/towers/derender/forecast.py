@@ -1,13 +1,15 @@
 """Statics over the posterior: will the tower fall, at which joint, and what would people say?"""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
-from intuphys.towers.derender.layout import OFFSET, blocks_of, margins_of
+from intuphys.storage import read_table, write_table
+from intuphys.towers.derender.layout import OFFSET, PlacedTower, blocks_of, margins_of
 from intuphys.towers.derender.posterior import NO_JOINT, Posterior, normal_draws
 
 # Exact cubes in PyBullet fall within this many block widths of the static limit.
@@ -58,3 +60,39 @@ def vote_share(posterior: Posterior, sideways_noise: float, depth_seen: float) -
     offsets[..., 0] += sideways_noise * normal_draws(offsets.shape[1])
     offsets[..., 1] *= depth_seen
     return min(float(posterior.weights @ (margins_of(layouts).min(axis=1) < 0)), 1)
+
+
+KIND = "tower_sketches"
+
+
+@dataclass(frozen=True)
+class Sketch:
+    tower: PlacedTower
+    p_fall: float
+    weakest_joint: int
+    falling_layout: np.ndarray  # the mean of the towers that fall
+
+    @classmethod
+    def of(cls, tower: PlacedTower, posterior: Posterior, calibration: Calibration) -> "Sketch":
+        chances = fall_chances(posterior, calibration.needed_angle, calibration.slack)
+        falling = np.average(posterior.layouts, axis=0, weights=posterior.weights * (chances + 1e-12))
+        return cls(tower, fall_probability(posterior, calibration), weakest_joint(posterior), falling)
+
+
+def write_sketches(sketches: dict[str, Sketch], path: Path) -> None:
+    """Store sketches by the id of their picture."""
+    write_table(
+        pd.DataFrame([{"id": name, **asdict(sketch)} for name, sketch in sketches.items()]), path, KIND
+    )
+
+
+def read_sketches(path: Path) -> dict[str, Sketch]:
+    return {
+        row["id"]: Sketch(
+            PlacedTower(**row["tower"] | {"layout": np.array(row["tower"]["layout"])}),
+            row["p_fall"],
+            row["weakest_joint"],
+            row["falling_layout"],
+        )
+        for row in read_table(path, KIND).to_dict("records")
+    }

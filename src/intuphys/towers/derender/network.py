@@ -1,4 +1,4 @@
-"""The network that finds cubes roughly and their edges to a fraction of a pixel."""
+"""The network that finds cubes and their edges, and its control, which predicts the fall directly."""
 
 import torch
 from torch import nn
@@ -6,7 +6,49 @@ from torch.nn import functional
 
 from intuphys.towers.derender.cells import IS_CUBE, IS_STACKED, MEASURES, N_CHANNELS
 from intuphys.towers.derender.edges import N_KINDS
-from intuphys.towers.derender.trunk import WIDTHS, Trunk, convolution
+from intuphys.towers.nets.network import Outputs, Readout, joint_loss
+
+WIDTHS = (16, 48, 80, 112)  # channels at strides 2, 4, 8 and 16
+COARSEST_STRIDE = 16
+
+
+def convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.branch = convolution(channels, channels)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return features + self.branch(features)
+
+
+class Trunk(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        fine, medium, coarse, coarsest = WIDTHS
+        self.stages = nn.ModuleList(
+            [
+                nn.Sequential(convolution(3, fine, 4, 2), convolution(fine, fine)),
+                nn.Sequential(convolution(fine, medium, 3, 2), Residual(medium)),
+                nn.Sequential(convolution(medium, coarse, 3, 2), Residual(coarse)),
+                nn.Sequential(convolution(coarse, coarsest, 3, 2), Residual(coarsest), Residual(coarsest)),
+            ]
+        )
+
+    def forward(self, images: torch.Tensor) -> list[torch.Tensor]:
+        """Return the features at each stride of RGB bytes (batch, height, width, 3)."""
+        features = [images.permute(0, 3, 1, 2).float().sub_(128).div_(64)]
+        for stage in self.stages:
+            features.append(stage(features[-1]))
+        return features[1:]
+
 
 EDGE_WEIGHT = 100.0  # edges cover few pixels, and matter most
 
@@ -23,7 +65,9 @@ class Merge(nn.Module):
         return self.mix(self.enlarge(coarse) + fine)
 
 
-class Network(nn.Module):
+class CubeFinder(nn.Module):
+    STORED_AS = "intuphys.towers.derender.network"
+
     def __init__(self) -> None:
         super().__init__()
         fine, medium, coarse, coarsest = WIDTHS
@@ -61,4 +105,35 @@ class Network(nn.Module):
             "cubes": 10 * cross_entropy(cells[..., IS_CUBE], batch["cells"][..., IS_CUBE]),
             "stacked": 0.3 * cross_entropy(said[:, IS_STACKED], true[:, IS_STACKED], reduction="sum") / count,
             "measures": 0.4 * measures / count,
+        }
+
+
+# The same help that `joint_weight` gives the other networks in `quick` and `standard`.
+JOINT_WEIGHT = 2.0
+
+
+class DirectControl(nn.Module):
+    STORED_AS = "intuphys.towers.derender.direct"
+
+    def __init__(self) -> None:
+        super().__init__()
+        width = WIDTHS[-1]
+        self.trunk = Trunk()
+        # One more stride lets a position see a whole tower.
+        self.head = nn.Sequential(convolution(width, width, 3, 2), Residual(width))
+        self.readout = Readout(width)
+
+    def forward(self, images: torch.Tensor) -> Outputs:
+        # The maximum, unlike the mean, is the same for a training window and a whole picture.
+        return self.readout.outputs(self.head(self.trunk(images)[-1]).amax(dim=(2, 3)))
+
+    def losses(self, batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        said, has_tower = self(batch["image"]), batch["has_tower"]
+        share = has_tower / has_tower.sum().clamp(min=1)
+        return {
+            "fall": functional.binary_cross_entropy_with_logits(
+                said.fall, batch["fell"], share, reduction="sum"
+            ),
+            "joints": JOINT_WEIGHT * joint_loss(said.joints, batch["joints"]),
+            "metric_accuracy": (share * ((said.fall > 0) == batch["fell"])).sum(),
         }

@@ -9,8 +9,7 @@ import torch
 from PIL import Image
 
 from intuphys.towers.derender.cells import BLOCK_PIXELS, MIRROR_SIGNS, Cube, decode_cells
-from intuphys.towers.derender.network import Network
-from intuphys.towers.derender.trunk import COARSEST_STRIDE
+from intuphys.towers.derender.network import COARSEST_STRIDE, CubeFinder
 
 # Longer sides at which to search, likeliest first. The network finds cubes 23 to 50 px wide.
 SEARCH_SIDES = (224, 400, 128, 720)
@@ -59,7 +58,7 @@ class Glimpse:
     edge_maps: np.ndarray  # (height, width, kinds) probabilities
 
 
-def glimpses(network: Network, picture: Image.Image) -> Iterator[Glimpse]:
+def glimpses(network: CubeFinder, picture: Image.Image) -> Iterator[Glimpse]:
     """Yield a close look at the best stack at each search scale, for as long as the caller asks."""
     for side in SEARCH_SIDES:
         scale = side / max(picture.size)
@@ -74,7 +73,7 @@ def glimpses(network: Network, picture: Image.Image) -> Iterator[Glimpse]:
             yield glimpse
 
 
-def _zoom_in(network: Network, picture: Image.Image, crop: Crop, stack: list[Cube]) -> Glimpse | None:
+def _zoom_in(network: CubeFinder, picture: Image.Image, crop: Crop, stack: list[Cube]) -> Glimpse | None:
     """Look closer until the count of cubes and their width hold still."""
     for _ in range(MOST_ZOOMS):
         if not 0 < len(stack) <= MOST_BLOCKS:
@@ -92,7 +91,7 @@ def _is_inside(cube: Cube, crop: Crop, picture: Image.Image) -> bool:
     return 0 < x < picture.width and 0 < y < picture.height
 
 
-def _look_both_ways(network: Network, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _look_both_ways(network: CubeFinder, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     with torch.inference_mode():
         cells, edges = network(_with_mirror_image(pixels))
         edges = edges.sigmoid().numpy()

@@ -10,10 +10,9 @@ from PIL import Image
 
 from intuphys.errors import InputError
 from intuphys.towers.derender.fitting import fit_tower
-from intuphys.towers.derender.layout import frame_of
-from intuphys.towers.derender.network import Network
+from intuphys.towers.derender.layout import PlacedTower, frame_of
+from intuphys.towers.derender.network import CubeFinder
 from intuphys.towers.derender.perception import glimpses
-from intuphys.towers.derender.placed import PlacedTower
 from intuphys.towers.derender.posterior import Posterior, posterior_of
 from intuphys.towers.nets.weights import read_weights
 
@@ -29,17 +28,17 @@ class Reconstruction:
         return self.posterior.margins.shape[1] + 1
 
 
-def load_network(path: Path) -> tuple[Network, dict[str, Any]]:
+def load_network(path: Path) -> tuple[CubeFinder, dict[str, Any]]:
     """Return the trained network and the description stored with it."""
     state, description = read_weights(path)
-    if description.get("architecture") != Network.__module__:
+    if description.get("architecture") != CubeFinder.STORED_AS:
         raise InputError(f"{path} does not hold a de-renderer's weights.")
-    network = Network()
+    network = CubeFinder()
     network.load_state_dict(state)
     return network.eval().to(memory_format=torch.channels_last), description
 
 
-def reconstruct(network: Network, image: np.ndarray, least_support: float) -> Reconstruction | None:
+def reconstruct(network: CubeFinder, image: np.ndarray, least_support: float) -> Reconstruction | None:
     """Return the first tower found whose every block has enough support, if any."""
     picture = Image.fromarray(image)
     for glimpse in glimpses(network, picture):

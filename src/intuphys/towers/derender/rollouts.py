@@ -1,4 +1,4 @@
-"""PyBullet over the posterior: where the blocks may be at each mask time."""
+"""PyBullet over the posterior: how a fitted tower falls, and where its blocks may be at each mask time."""
 
 import colorsys
 from dataclasses import replace
@@ -7,7 +7,6 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.optimize import linear_sum_assignment
 
-from intuphys.towers.derender.falling import falling_frames
 from intuphys.towers.derender.layout import upright_stack
 from intuphys.towers.derender.reconstruction import Reconstruction
 from intuphys.towers.predictions.predictor import MASK_CLASSES, MASK_SIZE
@@ -16,6 +15,21 @@ from intuphys.towers.world.look import PAINTS
 from intuphys.towers.world.render import class_masks
 from intuphys.towers.world.scene import MASK_TIMES
 from intuphys.towers.world.simulation import Simulator, at_mask_times
+from intuphys.towers.world.statics import joint_margins
+
+LEAST_OVERLOAD = 0.004  # block widths past tipping
+
+
+def falling_frames(simulator: Simulator, layout: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Return the half sizes and the poses at every frame. A tower that would stand is nudged just over."""
+    centres, yaws, half_sizes = upright_stack(layout)
+    joint = joint_margins(centres, yaws, half_sizes).argmin()
+    lean = centres[joint + 1 :, :2].mean(axis=0) - centres[joint, :2]
+    for _ in range(4):  # the nearest side may not be square to the lean
+        margin = joint_margins(centres, yaws, half_sizes)[joint]
+        centres[joint + 1 :, :2] += max(margin + LEAST_OVERLOAD, 0) * lean / np.hypot(*lean)
+    return half_sizes, list(simulator.frames(half_sizes, upright_poses(centres, yaws)))
+
 
 STANDING_SAMPLES = 16
 # A few rollouts give ragged masks, so each is a mixture of blurs: (width in mask pixels, share).

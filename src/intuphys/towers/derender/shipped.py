@@ -5,14 +5,14 @@ import subprocess
 from pathlib import Path
 
 from intuphys.towers.derender.forecast import Calibration
-from intuphys.towers.derender.network import Network
+from intuphys.towers.derender.network import CubeFinder
 from intuphys.towers.derender.reconstruction import load_network
 from intuphys.towers.nets.weights import read_weights, write_weights
 
 SHIPPED = Path(__file__).with_name("shipped.safetensors")
 
 
-def load_shipped() -> tuple[Network, Calibration]:
+def load_shipped() -> tuple[CubeFinder, Calibration]:
     network, description = load_network(SHIPPED)
     return network, Calibration(**description["calibration"])
 

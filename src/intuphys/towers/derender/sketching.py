@@ -4,9 +4,8 @@ from pathlib import Path
 
 import torch
 
-from intuphys.towers.derender.forecast import Calibration
+from intuphys.towers.derender.forecast import Calibration, Sketch, write_sketches
 from intuphys.towers.derender.reconstruction import load_network, reconstruct
-from intuphys.towers.derender.sketch import Sketch, write_sketches
 from intuphys.towers.predictions.examples import showcase
 
 

@@ -1,6 +1,5 @@
 """Fetch a trunk's ImageNet weights, or take them from a local folder, and check them."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -9,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from intuphys.errors import InputError
-from intuphys.storage import replacing
+from intuphys.storage import file_digest, replacing
 
 FOLDER_VARIABLE = "INTUPHYS_WEIGHTS"
 
@@ -43,7 +42,7 @@ def _timm_file(name: str, pin: Pin | None) -> Path:
             path = Path(hf_hub_download(repository, "model.safetensors", revision=revision))
         except Exception as error:  # the hub's client raises many unrelated kinds
             raise _unreachable(relative, "Hugging Face", error) from error
-    found = _sha256(path)
+    found = file_digest(path)
     if pin is None:
         print(f"timm/{name} has no entry in networks.pins. Using {path}, with SHA-256 {found}.")
     elif found != pin.sha256:
@@ -81,7 +80,7 @@ def _convert_torchvision(name: str, out: Path) -> None:
             except OSError as error:
                 raise _unreachable(relative, url, error) from error
         # torchvision pins each file by the start of its SHA-256, in its name.
-        if not _sha256(path).startswith(Path(file_name).stem.rpartition("-")[2]):
+        if not file_digest(path).startswith(Path(file_name).stem.rpartition("-")[2]):
             raise InputError(f"{path} does not have the SHA-256 that its name promises.")
         state = torch.load(path, map_location="cpu", weights_only=True)
     if name.startswith("densenet"):  # published under layer names that torchvision has since changed
@@ -104,8 +103,3 @@ def _unreachable(relative: str, source: str, error: Exception) -> InputError:
         f"Could not get {relative} from {source}: {error}\n"
         f"Set {FOLDER_VARIABLE} to a folder that holds a copy at that path."
     )
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

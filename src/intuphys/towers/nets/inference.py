@@ -8,10 +8,8 @@ import torch
 from numpy.typing import NDArray
 
 from intuphys.errors import InputError
-from intuphys.towers.nets.design import Design
 from intuphys.towers.nets.hardware import best_device
-from intuphys.towers.nets.network import Outputs, build_network
-from intuphys.towers.nets.pixels import as_batch
+from intuphys.towers.nets.network import Design, Outputs, as_batch, build_network
 from intuphys.towers.nets.weights import read_weights
 from intuphys.towers.predictions.predictor import Prediction, Predictor
 

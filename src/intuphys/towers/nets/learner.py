@@ -1,9 +1,11 @@
-"""The Lightning module: one optimisation step, and the learning curve."""
+"""The Lightning module: its schedule, one step, the learning curve and the running checkpoint."""
 
 import math
+import pickle
 import time
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 import pytorch_lightning as pl
 import torch
@@ -11,8 +13,69 @@ from torch.utils.data import DataLoader, Dataset
 
 from intuphys.errors import RunError
 from intuphys.progress import progress
-from intuphys.towers.nets.resuming import ScratchCheckpoint
-from intuphys.towers.nets.schedule import Schedule
+from intuphys.storage import replacing
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A linear warm-up over `warmup_fraction` of the steps, then a cosine decay to zero.
+
+    The learning curve has `curve_points` points. SGD has momentum 0.9.
+    """
+
+    steps: int
+    batch_size: int
+    learning_rate: float
+    optimizer: Literal["adamw", "sgd"] = "adamw"
+    weight_decay: float = 0.01
+    warmup_fraction: float = 0.05
+    max_gradient_norm: float | None = None
+    curve_points: int = 10
+
+    def rate_at(self, step: int) -> float:
+        """Return the learning rate of a step, counted from 0."""
+        warmup = int(self.steps * self.warmup_fraction)
+        if step < warmup:
+            return self.learning_rate * (step + 1) / (warmup + 1)
+        return self.learning_rate * (1 + math.cos(math.pi * (step - warmup) / (self.steps - warmup))) / 2
+
+    def is_curve_point(self, steps_done: int) -> bool:
+        """Tell whether the curve gets a point now. The last step always does."""
+        points = self.curve_points
+        return steps_done * points // self.steps > (steps_done - 1) * points // self.steps
+
+
+class ScratchCheckpoint:
+    """A file that is saved now and then, and loaded only by a run with the same `fingerprint`."""
+
+    def __init__(self, path: Path, fingerprint: str, seconds_between: float) -> None:
+        self._path, self._fingerprint, self._seconds_between = path, fingerprint, seconds_between
+        self._last_saved = time.monotonic()
+
+    def is_due(self) -> bool:
+        return time.monotonic() - self._last_saved >= self._seconds_between
+
+    def save(self, state: dict[str, Any]) -> None:
+        with replacing(self._path) as partial, partial.open("wb") as file:
+            torch.save({"fingerprint": self._fingerprint, "state": state}, file)
+        self._last_saved = time.monotonic()
+
+    def load(self) -> dict[str, Any] | None:
+        """Return the last state that this run saved, if any."""
+        for half_written in self._path.parent.glob(f".partial-*-{self._path.name}"):
+            half_written.unlink()
+        if not self._path.exists():
+            return None
+        try:
+            saved = torch.load(self._path, map_location="cpu", weights_only=True)
+        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+            print(f"Starting afresh: {self._path} is damaged.")
+            return None
+        if saved["fingerprint"] != self._fingerprint:
+            print(f"Starting afresh: {self._path} comes from other code, settings or data.")
+            return None
+        return saved["state"]
+
 
 METRIC_PREFIX = "metric_"
 VALIDATION_BATCH_SIZE = 32

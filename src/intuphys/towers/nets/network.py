@@ -1,17 +1,44 @@
-"""What all architectures share: their outputs, their loss, and loading by name."""
+"""What all architectures share: their design, inputs, outputs and loss."""
 
 import importlib
 import importlib.util
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from PIL import Image
 from torch import nn
 from torch.nn import functional
 
 from intuphys.errors import InputError
-from intuphys.towers.nets.design import Design
 from intuphys.towers.predictions.predictor import MASK_CLASSES, MASK_SIZE
+
+
+@dataclass(frozen=True)
+class Design:
+    """`architecture` names a module of `architectures`, and `trunk` is `timm/NAME` or `torchvision/NAME`."""
+
+    architecture: str
+    trunk: str | None
+    image_size: int
+    mask_weight: float = 1.0
+    joint_weight: float = 0.0
+    skips: bool = False
+
+
+def as_tensor(image: NDArray[np.uint8], size: int) -> torch.Tensor:
+    """Turn square RGB bytes (side, side, 3) into bytes (3, size, size), with antialiasing."""
+    resized = Image.fromarray(image).resize((size, size), Image.Resampling.HAMMING)
+    return torch.from_numpy(np.array(resized)).permute(2, 0, 1)
+
+
+def as_batch(images: NDArray[np.uint8], size: int) -> torch.Tensor:
+    """Do the same for images (n, side, side, 3)."""
+    return torch.stack([as_tensor(image, size) for image in images])
+
 
 MASK_SHAPE = (4, MASK_CLASSES, MASK_SIZE, MASK_SIZE)
 # For each of the top three joints: the load's offset to the right and ahead, and its margin.

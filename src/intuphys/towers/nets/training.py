@@ -21,9 +21,7 @@ from intuphys.code_digest import code_digest, is_package_module
 from intuphys.errors import RunError
 from intuphys.storage import write_table
 from intuphys.towers.nets.hardware import best_device, has_fast_bfloat16
-from intuphys.towers.nets.learner import Learner
-from intuphys.towers.nets.resuming import ScratchCheckpoint
-from intuphys.towers.nets.schedule import Schedule
+from intuphys.towers.nets.learner import Learner, Schedule, ScratchCheckpoint
 from intuphys.towers.nets.weights import tensor_digest, write_weights
 
 CURVE_KIND = "learning_curve"

@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from intuphys.sources.photo_table import Photos
+from intuphys.towers.photos import Photos
 from intuphys.towers.predictions.predictor import IMAGE_SIZE, to_model_input
 from intuphys.towers.world.render import render_image
-from intuphys.towers.world.scene import Scene
-from intuphys.towers.world.scene_table import SceneTable
+from intuphys.towers.world.scene import Scene, SceneTable
 
 # Every other data set is a table of photos.
 SCENE_DATASETS = ("validation", "synthetic", "tall")

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from intuphys.report.claims import Claim, write_claims
+from intuphys.stats.claims import Claim, write_claims
 from intuphys.towers.scoring import paper
-from intuphys.towers.scoring.datasets import real_dataset
+from intuphys.towers.scoring.outcomes import real_dataset
 from intuphys.towers.scoring.roster import read_roster
 
 SAME_WITHIN = 0.02

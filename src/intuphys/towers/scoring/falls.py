@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from intuphys.towers.scoring.intervals import Bootstrap, wilson
+from intuphys.stats.intervals import Bootstrap, wilson
 
 CALIBRATION_BINS = 10
 SATURATED_WITHIN = 0.05
@@ -76,11 +76,3 @@ def roc(score: NDArray[np.float64], fell: NDArray[np.bool_]) -> tuple[NDArray[np
     _, rank = np.unique(-score, return_inverse=True)
     counts = (np.append(0, np.bincount(rank, outcome).cumsum()) for outcome in (~fell, fell))
     return tuple(count / (count[-1] or np.nan) for count in counts)
-
-
-def correlation(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Pearson's r along the last axis; NaN where either side is constant."""
-    varies = (np.ptp(first, axis=-1) > 0) & (np.ptp(second, axis=-1) > 0)
-    first, second = (side - side.mean(axis=-1, keepdims=True) for side in (first, second))
-    spread = np.sqrt(np.vecdot(first, first) * np.vecdot(second, second))
-    return np.vecdot(first, second) / np.where(varies, spread, np.nan)

@@ -1,9 +1,15 @@
 """The occlusion experiment of Lerer et al. (2016): how hiding each region changes a prediction."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from intuphys.progress import progress
+from intuphys.storage import write_table
+from intuphys.towers.nets.inference import load_predictor
+from intuphys.towers.predictions.examples import showcase
 from intuphys.towers.predictions.predictor import Predictor
 
 GRID = 14
@@ -29,3 +35,16 @@ def occlusion_map(predictor: Predictor, image: NDArray[np.uint8]) -> pd.DataFram
     rows, columns = np.indices((GRID, GRID)).reshape(2, -1)
     change = np.concatenate(occluded) - plain
     return pd.DataFrame({"row": rows, "column": columns, "p_fall": plain, "change": change})
+
+
+def write_occlusion_maps(weights: Path, test_scenes: Path, dev_photos: Path, count: int, out: Path) -> None:
+    """Map `count` test towers, the tallest first, and as many dev photos."""
+    predictor = load_predictor(weights)
+    examples = showcase(test_scenes, dev_photos, falling=1, standing=1, photos=count)
+    towers = [example for example in examples if example.scene is not None][::-1][:count]
+    photos = [example for example in examples if example.scene is None]
+    maps = [
+        occlusion_map(predictor, example.image).assign(dataset=example.dataset, id=example.id)
+        for example in progress(towers + photos, "Occlusion maps")
+    ]
+    write_table(pd.concat(maps, ignore_index=True), out, "occlusion_maps")

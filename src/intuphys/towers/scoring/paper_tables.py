@@ -7,7 +7,7 @@ import pandas as pd
 
 from intuphys.storage import write_csv
 from intuphys.towers.scoring import paper
-from intuphys.towers.scoring.datasets import real_dataset
+from intuphys.towers.scoring.outcomes import real_dataset
 from intuphys.towers.scoring.roster import read_roster
 
 ACCURACY_PARTS = ("sd", "low", "high", "video_low", "video_high")

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from intuphys.stats.intervals import Bootstrap, normal
 from intuphys.storage import read_table, write_csv
 from intuphys.towers.scoring import falls
-from intuphys.towers.scoring.datasets import read_outcomes
-from intuphys.towers.scoring.intervals import Bootstrap, normal
+from intuphys.towers.scoring.outcomes import read_outcomes
 from intuphys.towers.scoring.roster import ModelInfo, model_roster
 
 MARGIN_EDGES = np.array([0, 0.02, 0.05, 0.1, 0.2, np.inf])

@@ -10,12 +10,16 @@ import numpy as np
 
 from intuphys.errors import InputError
 from intuphys.towers.world.actions import MOST_BLOCKS, Action, action_space, checked
-from intuphys.towers.world.contacts import ContactSimulator
-from intuphys.towers.world.episode import Episode
-from intuphys.towers.world.observations import CHANNELS, Observer, observation_space
-from intuphys.towers.world.sampling import draw_scene
+from intuphys.towers.world.episode import CHANNELS, Episode, Observer, observation_space
+from intuphys.towers.world.generation import draw_scene
 from intuphys.towers.world.scene import Scene
-from intuphys.towers.world.simulation import DURATION, FRAMES_PER_SECOND, STEPS_PER_SECOND, Simulator
+from intuphys.towers.world.simulation import (
+    DURATION,
+    FRAMES_PER_SECOND,
+    STEPS_PER_SECOND,
+    ContactSimulator,
+    Simulator,
+)
 
 Observation = dict[str, np.ndarray]
 Info = dict[str, Any]

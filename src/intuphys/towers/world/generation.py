@@ -1,16 +1,123 @@
-"""Sets of towers made to a user's order."""
+"""Random towers, labelled by simulation, in sets that are the same for any number of processes."""
 
 import re
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from math import floor
+from math import floor, inf
 from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
 
 from intuphys.errors import InputError
 from intuphys.progress import progress
-from intuphys.towers.world.scene import Scene
-from intuphys.towers.world.scene_table import write_scenes
-from intuphys.towers.world.simulation import Simulator
-from intuphys.towers.world.splits import TowerSet
+from intuphys.towers.world.boxes import posed_boxes, upright_poses
+from intuphys.towers.world.camera import Framing, frame_tower
+from intuphys.towers.world.scene import Scene, write_scenes
+from intuphys.towers.world.simulation import Simulator, at_mask_times, has_fallen
+from intuphys.towers.world.statics import joint_margins
+from intuphys.towers.world.variation import draw_colors
+
+LARGEST_OFFSET = 0.85  # keeps every block resting on the one below
+MOST_ATTEMPTS = 20_000
+
+
+def draw_stack(n_blocks: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Return centres and yaws. Offsets shrink with height, so that both outcomes stay common."""
+    spread = min(0.74 * (n_blocks - 1) ** -0.44 * rng.uniform(0.7, 1.3), LARGEST_OFFSET)
+    lengths = spread * np.sqrt(rng.random(n_blocks))
+    lengths[0] = 0
+    directions, yaws = rng.uniform(-np.pi, np.pi, (2, n_blocks))
+    x, y = np.cumsum(lengths * (np.cos(directions), np.sin(directions)), axis=1)
+    return np.column_stack([x, y, np.arange(n_blocks) + 0.5]), yaws
+
+
+def draw_scene(
+    simulator: Simulator,
+    rng: np.random.Generator,
+    scene_id: str,
+    n_blocks: int,
+    fall: bool | None = None,
+    distance: tuple[float, float] = (0, np.inf),
+) -> Scene:
+    """Simulate random towers until one has the outcome `fall`, if given.
+
+    Only PyBullet decides the outcome. Statics serves only to keep the unsigned distance from tipping
+    within `distance`.
+    """
+    half_sizes = np.full((n_blocks, 3), 0.5)
+    for _ in range(MOST_ATTEMPTS):
+        centres, yaws = draw_stack(n_blocks, rng)
+        margin = float(joint_margins(centres, yaws, half_sizes).min())
+        if not distance[0] <= abs(margin) <= distance[1]:
+            continue
+        # Rounded as it will be stored, so that a stored scene replays exactly.
+        start = upright_poses(centres, yaws).astype(np.float32).astype(float)
+        frames, fell = [], False
+        for poses in simulator.frames(half_sizes, start):
+            frames.append(poses)
+            fell = has_fallen(start, poses)
+            if fell and fall is False:
+                break
+        if fall in (None, fell):
+            return Scene(
+                id=scene_id,
+                colors=draw_colors(n_blocks, rng),
+                half_sizes=half_sizes,
+                poses=at_mask_times(frames),
+                fell=fell,
+                margin=margin,
+                camera=frame_tower(posed_boxes(half_sizes, start), Framing(), rng),
+                look_seed=int(rng.integers(2**32)),
+            )
+    outcome = {None: "lies", True: "falls", False: "stands"}[fall]
+    raise InputError(
+        f"None of {MOST_ATTEMPTS:,} random towers of {n_blocks} blocks {outcome} at {distance[0]:g} to "
+        f"{distance[1]:g} block widths from tipping. Widen that range or move it towards 0."
+    )
+
+
+TOWERS_PER_TASK = 100
+TASKS_AT_ONCE = 16  # per process; bounds the scenes that wait in memory
+
+
+@dataclass(frozen=True)
+class TowerSet:
+    """An endless sequence of towers. Each has its own random stream, keyed by name, seed and index."""
+
+    name: str
+    seed: int
+    heights: tuple[int, ...] = (2, 3, 4)
+    fall_share: float = 0.5
+    distance: tuple[float, float] = (0, inf)
+
+    def scenes(self, count: int, processes: int = 1) -> Iterator[Scene]:
+        """Yield the first `count` towers in order."""
+        tasks = [range(count)[start : start + TOWERS_PER_TASK] for start in range(0, count, TOWERS_PER_TASK)]
+        wave = TASKS_AT_ONCE * processes
+        with Parallel(min(processes, len(tasks)), return_as="generator") as parallel:
+            for first in range(0, len(tasks), wave):
+                for scenes in parallel(delayed(self.simulate)(task) for task in tasks[first : first + wave]):
+                    yield from scenes
+
+    def simulate(self, indices: range) -> list[Scene]:
+        with Simulator() as simulator:
+            return [self._scene(simulator, index) for index in indices]
+
+    def _scene(self, simulator: Simulator, index: int) -> Scene:
+        turn, place = divmod(index, len(self.heights))
+        fall = floor((turn + 1) * self.fall_share) > floor(turn * self.fall_share)
+        rng = np.random.default_rng([zlib.crc32(self.name.encode()), self.seed, index])
+        return draw_scene(
+            simulator, rng, f"{self.name}{self.seed}-{index:06d}", self.heights[place], fall, self.distance
+        )
+
+
+def write_split(split: str, count: int, seed: int, out: Path, threads: int = 1) -> None:
+    towers = TowerSet(split, seed, heights=(5, 6) if split == "tall" else (2, 3, 4))
+    write_scenes(progress(towers.scenes(count, threads), f"Simulating {split} towers", count), out)
+
 
 HEIGHTS = range(2, 9)
 LARGEST_MARGIN = 0.5  # of a perfectly centred stack

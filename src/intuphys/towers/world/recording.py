@@ -8,10 +8,10 @@ import numpy as np
 
 from intuphys.errors import RunError
 from intuphys.towers.world.boxes import Boxes, posed_boxes
-from intuphys.towers.world.flow import optical_flow
 from intuphys.towers.world.render import Stage
 from intuphys.towers.world.scene import Scene
 from intuphys.towers.world.simulation import Simulator, has_fallen
+from intuphys.towers.world.visibility import optical_flow
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

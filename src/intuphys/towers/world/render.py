@@ -3,13 +3,11 @@
 import numpy as np
 
 from intuphys.compiled import kernel
-from intuphys.towers.world.background import cast_shadows, meet_backdrop, paint_backdrop
 from intuphys.towers.world.boxes import Boxes, Vector, posed_boxes
 from intuphys.towers.world.camera import View, pixel_ray
-from intuphys.towers.world.look import Look, draw_look
+from intuphys.towers.world.look import Look, draw_look, texture_bank
 from intuphys.towers.world.scene import Scene
-from intuphys.towers.world.shading import paint_boxes
-from intuphys.towers.world.textures import texture_bank
+from intuphys.towers.world.shading import cast_shadows, meet_backdrop, paint_backdrop, paint_boxes
 from intuphys.towers.world.visibility import visible_boxes, visible_faces
 
 

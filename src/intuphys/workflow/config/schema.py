@@ -6,13 +6,11 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError, field_validator
 
 from intuphys.errors import InputError
-from intuphys.workflow.config.derender import Derender
-from intuphys.workflow.config.networks import Networks
 from intuphys.workflow.config.puck_inference import PuckInference
 from intuphys.workflow.config.pucks import Pucks
-from intuphys.workflow.config.scenes import Scenes
 from intuphys.workflow.config.section import Name, Section
 from intuphys.workflow.config.tower_analysis import TowerAnalysis
+from intuphys.workflow.config.towers import Derender, Networks, Scenes
 
 
 class Config(Section):

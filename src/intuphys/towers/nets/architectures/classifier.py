@@ -4,8 +4,7 @@ from pathlib import Path
 
 import torch
 
-from intuphys.towers.nets.design import Design
-from intuphys.towers.nets.network import Network, Outputs, Readout
+from intuphys.towers.nets.network import Design, Network, Outputs, Readout
 from intuphys.towers.nets.trunks import Trunk
 
 

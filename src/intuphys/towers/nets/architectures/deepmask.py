@@ -6,8 +6,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from intuphys.towers.nets.design import Design
-from intuphys.towers.nets.network import MASK_SHAPE, Network, Outputs, Readout, expect_background
+from intuphys.towers.nets.network import MASK_SHAPE, Design, Network, Outputs, Readout, expect_background
 from intuphys.towers.nets.trunks import Trunk
 
 MAP_WIDTH = 128

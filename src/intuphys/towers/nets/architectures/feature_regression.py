@@ -4,9 +4,8 @@ from pathlib import Path
 
 import torch
 
-from intuphys.towers.nets.design import Design
-from intuphys.towers.nets.network import Network, Outputs
-from intuphys.towers.nets.regression import LogisticRegression
+from intuphys.towers.nets.architectures.pixel_regression import LogisticRegression
+from intuphys.towers.nets.network import Design, Network, Outputs
 from intuphys.towers.nets.trunks import Trunk
 
 

@@ -8,8 +8,7 @@ from torch import nn
 from torch.nn import functional
 from torchvision.models.resnet import BasicBlock
 
-from intuphys.towers.nets.design import Design
-from intuphys.towers.nets.network import MASK_SHAPE, Network, Outputs, Readout, expect_background
+from intuphys.towers.nets.network import MASK_SHAPE, Design, Network, Outputs, Readout, expect_background
 from intuphys.towers.nets.trunks import Trunk
 
 COARSE_WIDTH = 256

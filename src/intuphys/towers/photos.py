@@ -1,18 +1,48 @@
-"""A user's labelled folder of tower photos, as a test set."""
+"""Sets of photos as tables of ids and pixels. Labels live apart, out of the models' sight."""
 
+from collections.abc import Iterator, Mapping
 from io import BytesIO
 from pathlib import Path
 from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from PIL import Image
 
 from intuphys.errors import InputError
 from intuphys.images import find_images, read_image
 from intuphys.progress import progress
-from intuphys.sources.photo_table import Photos
 from intuphys.spreadsheets import read_sheet
-from intuphys.storage import write_table
+from intuphys.storage import read_table, write_table
+
+PHOTOS_KIND = "photos"
+
+
+class Photos(Mapping[str, NDArray[np.uint8]]):
+    """RGB arrays (height, width, 3) by id, decoded when asked for."""
+
+    def __init__(self, pngs: Mapping[str, bytes]) -> None:
+        self.pngs = pngs
+
+    @classmethod
+    def read(cls, path: Path) -> "Photos":
+        table = read_table(path, PHOTOS_KIND)
+        return cls(dict(zip(table["id"], table["png"], strict=True)))
+
+    def write(self, path: Path) -> None:
+        table = pd.DataFrame({"id": list(self.pngs), "png": list(self.pngs.values())})
+        write_table(table, path, PHOTOS_KIND)
+
+    def __getitem__(self, photo_id: str) -> NDArray[np.uint8]:
+        return np.array(Image.open(BytesIO(self.pngs[photo_id])).convert("RGB"))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.pngs)
+
+    def __len__(self) -> int:
+        return len(self.pngs)
+
 
 MAX_SIDE = 1024
 OUTCOMES = {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from intuphys.workflow.config.networks import Model, Networks
+from intuphys.workflow.config.towers import Derender, Model, Networks
 
 ALL_HEIGHTS = [2, 3, 4]
 IN_THE_PAPER = {
@@ -72,3 +72,30 @@ def _trained(model: Model, models: Mapping[str, Model]) -> dict[str, Any]:
     elif model.like and model.steps != models[model.like].steps:
         row["label"] = f"{row['label']}, {row['examples']:,} images"
     return row
+
+
+def derender_rows(settings: Derender) -> dict[str, dict[str, Any]]:
+    """Return each model's label, group and abilities, by name."""
+    full = {
+        "label": "De-renderer",
+        "group": "derender",
+        "heights": ALL_HEIGHTS,
+        **dict.fromkeys(("falls", "masks", "gallery", "curve"), True),
+        "examples": settings.steps * settings.batch_size,
+    }
+    rows = {
+        "derender": full,
+        "derender_point": full
+        | {"label": "De-renderer without uncertainty", "gallery": False, "curve": False},
+        "derender_direct": full
+        | {"label": "Its trunk with a direct fall output", "masks": False, "gallery": False},
+    }
+    for heights in settings.held_out_heights:
+        names = list(map(str, heights))
+        rows[f"derender_{''.join(names)}"] = full | {
+            "label": f"De-renderer, trained on {' and '.join(names)} blocks",
+            "heights": heights,
+            "base": "derender",
+            "examples": settings.held_out_steps * settings.batch_size,
+        }
+    return rows

@@ -9,16 +9,15 @@ import pandas as pd
 from intuphys.errors import InputError
 from intuphys.people.tower_trials import join_trials
 from intuphys.sources.download import download
-from intuphys.sources.photo_folder import read_labels
 from intuphys.sources.tower_photos import parse_labels
 from intuphys.sources.tower_studies import parse_responses
+from intuphys.stats.intervals import Bootstrap, wilson
+from intuphys.towers.photos import read_labels
+from intuphys.towers.predictions.submission import Submission
 from intuphys.towers.scoring import paper
-from intuphys.towers.scoring.datasets import join_truth, with_real_splits
-from intuphys.towers.scoring.intervals import Bootstrap, wilson
-from intuphys.towers.scoring.submission import Submission
+from intuphys.towers.scoring.outcomes import join_truth, stack_truth, with_real_splits
 from intuphys.towers.scoring.tables import fall_accuracy, people_as_models
-from intuphys.towers.scoring.truth import stack_truth
-from intuphys.towers.world.scene_table import SceneTable
+from intuphys.towers.world.scene import SceneTable
 
 RUNS = (Path("results/paper"), Path("results/standard"), Path("results/quick"))
 ACCURACY = "tables/fall_accuracy.csv"

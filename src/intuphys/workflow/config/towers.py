@@ -1,4 +1,4 @@
-"""Settings of the tower networks and baselines."""
+"""Settings of the synthetic towers and of the tower models."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,6 +14,16 @@ from pydantic import (
 
 import intuphys
 from intuphys.workflow.config.section import Section
+
+
+class Scenes(Section):
+    # Balance over height and outcome needs whole rounds of the six (or four) combinations.
+    train: int = Field(gt=0, multiple_of=6, description="Training towers of 2, 3 and 4 blocks.")
+    validation: int = Field(gt=0, multiple_of=6, description="Towers that choose settings.")
+    test: int = Field(gt=0, multiple_of=6, description="The first so many of one fixed sequence of towers.")
+    tall: int = Field(gt=0, multiple_of=4, description="Test towers of 5 and 6 blocks.")
+    checked: int = Field(gt=0, description="Test towers whose label is checked by a plain 240 Hz run.")
+
 
 ARCHITECTURES = Path(intuphys.__file__).parent / "towers" / "nets" / "architectures"
 FIXED_MODELS = ("random", "centroid_rule", "feature_knn", "mask_t0", "class_constant")
@@ -127,3 +137,18 @@ class Networks(Section):
             else:
                 raise ValueError(f"{name} is like {like}, which is not an earlier model")
         return complete
+
+
+class Derender(Section):
+    steps: int = Field(gt=0, description="Training steps of the network and of the direct control.")
+    batch_size: int = Field(gt=1, description="Pictures per step.")
+    learning_rate: float = Field(gt=0, description="AdamW's peak rate.")
+    direct_learning_rate: float = Field(
+        gt=0, description="The same for the direct control, which needs less."
+    )
+    threads: int = Field(gt=0, description="Cores per training job. A GPU needs many to draw its pictures.")
+    held_out_heights: list[list[Literal[2, 3, 4]]] = Field(
+        description="One more variant is trained on each of these lists of heights, such as [2, 3]."
+    )
+    held_out_steps: int = Field(gt=0, description="Training steps of each of those variants.")
+    rollouts: int = Field(gt=0, description="Simulated falls behind each predicted mask.")

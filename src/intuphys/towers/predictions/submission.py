@@ -7,8 +7,8 @@ import pandas as pd
 
 from intuphys.errors import InputError
 from intuphys.images import SUFFIXES
-from intuphys.sources.photo_folder import picture_id
 from intuphys.spreadsheets import Sheet, read_sheet
+from intuphys.towers.photos import picture_id
 
 
 class Submission:

@@ -51,3 +51,29 @@ class Bootstrap:
         totals, counts = np.bincount(codes, np.asarray(values)), np.bincount(codes)
         picks = self.picks(len(names))
         return central(totals[picks].sum(axis=1) / counts[picks].sum(axis=1))
+
+
+def question_weights(worlds: np.ndarray, resamples: int, seed: int) -> np.ndarray:
+    """How often each question counts (1 + resamples, questions). The first row is the data as they are."""
+    n_worlds = len(worlds)
+    drawn = np.random.default_rng(seed).multinomial(n_worlds, np.full(n_worlds, 1 / n_worlds), resamples)
+    return np.vstack([np.ones(n_worlds), drawn]) @ worlds
+
+
+def with_interval(name: str, values: np.ndarray) -> dict[str, float]:
+    """The estimate and its 95% interval, from a statistic under each row of `question_weights`."""
+    low, high = np.percentile(values[1:], [2.5, 97.5])
+    return {name: values[0], f"{name}_low": low, f"{name}_high": high}
+
+
+def correlation(first: ArrayLike, second: ArrayLike, weights: ArrayLike = 1.0) -> NDArray[np.float64]:
+    """Pearson's r along the last axis, each pair counting by its weight; NaN where a side is constant."""
+    x, y, counts = np.broadcast_arrays(*(np.asarray(each, float) for each in (first, second, weights)))
+    shares = counts / counts.sum(axis=-1, keepdims=True)
+
+    def standardised(side: np.ndarray) -> np.ndarray:
+        mean = np.vecdot(shares, side)[..., None]
+        spread = np.sqrt(np.vecdot(shares, (side - mean) ** 2))[..., None]
+        return (side - mean) / np.where(spread > 1e-12 * abs(mean), spread, np.nan)
+
+    return np.vecdot(shares * standardised(x), standardised(y))

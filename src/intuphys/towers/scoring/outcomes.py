@@ -1,4 +1,4 @@
-"""The data sets that tables report, and predictions joined to their truth."""
+"""What really happened to every scored tower, and predictions joined to it."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from intuphys.errors import InputError
-from intuphys.storage import read_table
+from intuphys.storage import read_table, write_table
+from intuphys.towers.world.scene import SceneTable
 
 TRUTH_KIND = "tower_truth"
 TRUTH_COLUMNS = ["dataset", "id", "fell", "n_blocks", "n_blocks_recorded", "margin", "video", "split"]
@@ -40,3 +41,18 @@ def read_outcomes(predictions: list[Path], truth: Path) -> pd.DataFrame:
         model, dataset, tower = missing.iloc[0][["model", "dataset", "id"]]
         raise InputError(f"{model} has no prediction for {dataset} tower {tower}: it ran on other test data.")
     return with_real_splits(outcomes)
+
+
+def write_truth(
+    scene_sets: list[str], scenes: list[Path], photo_sets: list[str], labels: list[Path], out: Path
+) -> None:
+    tables = [SceneTable.read(path).summary for path in scenes]
+    tables += [read_table(path, "photo_labels") for path in labels]
+    named = zip([*scene_sets, *photo_sets], tables, strict=True)
+    write_table(stack_truth(dict(named)), out, TRUTH_KIND)
+
+
+def stack_truth(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Stack scene summaries and photo labels by data set, leaving empty what a set does not record."""
+    truth = pd.concat([table.assign(dataset=name) for name, table in tables.items()], ignore_index=True)
+    return truth.reindex(columns=TRUTH_COLUMNS).astype({"n_blocks": "Int64", "n_blocks_recorded": "Int64"})

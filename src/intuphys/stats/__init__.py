@@ -1,0 +1,1 @@
+"""Intervals, correlation, claims and checks of samplers, for any data."""

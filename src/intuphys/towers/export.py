@@ -1,0 +1,147 @@
+"""Export a scene table as a folder of pictures, recordings or videos, with a labels.csv."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from math import gcd
+from pathlib import Path
+from typing import NamedTuple
+
+import h5py
+import numpy as np
+from isal import isal_zlib
+from joblib import Parallel, delayed
+
+from intuphys.errors import InputError
+from intuphys.progress import progress
+from intuphys.spreadsheets import write_sheet
+from intuphys.storage import replacing
+from intuphys.towers.world.camera import View
+from intuphys.towers.world.recording import Recording
+from intuphys.towers.world.scene import Scene, SceneTable
+from intuphys.towers.world.simulation import FRAMES_PER_SECOND, ContactEvent, ContactSimulator
+
+FORMAT_VERSION = 1
+# Larger chunks are quicker to write, but the compressor loses track of repeats in long runs of floats.
+ROWS_PER_CHUNK = {"rgb": 8, "masks": 32, "depth": 1, "flow": 8}
+EVENT = np.dtype(list(zip(ContactEvent._fields, ("f4", "u1", "u1", "?", "f4"), strict=True)))
+
+
+def write_recording(scene: Scene, simulator: ContactSimulator, size: int, path: Path) -> None:
+    recording = Recording(scene, simulator, size)
+    with replacing(path) as partial, h5py.File(partial, "w") as file:
+        file.attrs.update(
+            format_version=FORMAT_VERSION,
+            id=scene.id,
+            fps=FRAMES_PER_SECOND,
+            fell=scene.fell,
+            margin=scene.margin,
+        )
+        masks, depths = zip(*recording.geometry(), strict=True)
+        _store(file, "masks", masks)
+        _store(file, "depth", depths)
+        _store(file, "rgb", list(recording.images()))
+        _store(file, "flow", list(recording.flows()))
+        file["poses"] = recording.poses.astype(np.float32)
+        file["contacts"] = np.array(simulator.take_events(), EVENT)
+        file["colors"] = scene.colors.astype(np.uint8)
+        file["half_sizes"] = scene.half_sizes
+        file["intrinsics"], file["extrinsics"] = _camera_matrices(recording.stage.view)
+
+
+def _store(file: h5py.File, name: str, frames: Sequence[np.ndarray]) -> None:
+    """Store frames in chunks of a few rows over all times, so that gzip finds the unchanging background."""
+    height, *rest = frames[0].shape
+    rows = gcd(height, ROWS_PER_CHUNK[name])
+    shape = (len(frames), height, *rest)
+    dataset = file.create_dataset(
+        name, shape, frames[0].dtype, chunks=(len(frames), rows, *rest), compression="gzip"
+    ).id
+    bands = [frame.view(np.uint8).reshape(height // rows, -1) for frame in frames]
+    for index, chunk in enumerate(np.concatenate(bands, axis=1)):
+        if chunk.max():  # HDF5 reads a chunk that was never written as zeros
+            # ISA-L writes what HDF5's own gzip filter reads, several times faster.
+            dataset.write_direct_chunk((0, index * rows, *[0] * len(rest)), isal_zlib.compress(chunk.data, 1))
+
+
+def _camera_matrices(view: View) -> tuple[np.ndarray, np.ndarray]:
+    intrinsics = np.array([[view.focal, 0, view.centre_x], [0, view.focal, view.centre_y], [0, 0, 1]])
+    return intrinsics, np.column_stack([view.axes, -view.axes @ view.eye])
+
+
+Batch = Iterable[tuple[Scene, Path]]
+
+
+class Format(NamedTuple):
+    write: Callable[[Batch, int], None]
+    column: str  # of labels.csv, for the file's name
+    suffix: str
+    towers_per_task: int  # a second or so of work
+
+
+def _write_images(batch: Batch, size: int) -> None:
+    from PIL import Image
+
+    from intuphys.towers.world.render import render_image
+
+    for scene, path in batch:
+        with replacing(path) as partial:
+            Image.fromarray(render_image(scene, size)).save(partial, compress_level=1)
+
+
+def _write_recordings(batch: Batch, size: int) -> None:
+    from intuphys.towers.export import write_recording
+    from intuphys.towers.world.simulation import ContactSimulator
+
+    with ContactSimulator() as simulator:
+        for scene, path in batch:
+            write_recording(scene, simulator, size, path)
+
+
+def _write_videos(batch: Batch, size: int) -> None:
+    from intuphys.towers.world.recording import Recording
+    from intuphys.towers.world.simulation import FRAMES_PER_SECOND, Simulator
+    from intuphys.video import write_video
+
+    with Simulator() as simulator:
+        for scene, path in batch:
+            write_video(Recording(scene, simulator, size).images(), path, FRAMES_PER_SECOND)
+
+
+FORMATS = {
+    "images": Format(_write_images, "image", ".png", 400),
+    "recordings": Format(_write_recordings, "recording", ".h5", 40),
+    "videos": Format(_write_videos, "clip", ".mp4", 30),
+}
+
+
+_FILE_NAME = re.compile(r"\w[\w.-]*")
+
+
+def export_towers(
+    scenes: Path, out: Path, kind: str = "images", size: int = 224, limit: int | None = None, jobs: int = 1
+) -> int:
+    """Write the first `limit` towers, or all, and return their number. labels.csv is written last."""
+    table = SceneTable.read(scenes)
+    labels = table.summary[:limit]
+    for tower, repeated in zip(labels["id"], labels["id"].duplicated(), strict=True):
+        if repeated or not _FILE_NAME.fullmatch(tower):
+            raise InputError(f"The id {tower!r} in {scenes} is repeated or cannot be a file name.")
+    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        raise InputError(f"{out} exists and is not an empty folder. Choose another --out, or remove it.")
+
+    write, column, suffix, per_task = FORMATS[kind]
+    names = [f"{tower}{suffix}" for tower in labels["id"]]
+    batches = [range(len(names))[start : start + per_task] for start in range(0, len(names), per_task)]
+    tasks = (delayed(write)([(table[row], out / names[row]) for row in rows], size) for rows in batches)
+    with Parallel(max(min(jobs, len(batches)), 1), return_as="generator") as parallel:
+        written = (row for _, rows in zip(parallel(tasks), batches, strict=True) for row in rows)
+        count = sum(1 for _ in progress(written, f"Exporting {kind}", len(names)))
+
+    rows = zip(names, labels.itertuples(index=False), strict=True)
+    with replacing(out / "labels.csv") as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+        write_sheet(
+            stream,
+            [column, "id", "n_blocks", "fell", "margin"],
+            ((name, row.id, row.n_blocks, int(row.fell), round(row.margin, 6)) for name, row in rows),
+        )
+    return count

@@ -1,1 +1,0 @@
-"""Towers as ordinary files: pictures, recordings and videos."""
