@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from intuphys.study.store import ResponseStore
+from intuphys.people.response_file import ResponseStore
 from intuphys.study.synthetic_towers import SyntheticTowers
 from intuphys.study.tower_design import TowerDesign
 

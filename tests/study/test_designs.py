@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from intuphys.errors import InputError
+from intuphys.people.response_file import ResponseStore
 from intuphys.sources.puck_answers import LATIN_SQUARE
 from intuphys.study.comprehension import QUESTIONS as COMPREHENSION
 from intuphys.study.export import export_trials
 from intuphys.study.procedure import Procedure
 from intuphys.study.puck_design import QUESTIONS, PuckDesign
 from intuphys.study.responses import read_tower_responses
-from intuphys.study.store import ResponseStore
 from intuphys.study.tower_design import TowerDesign, load_towers
 
 UNDERSTOOD = {"choices": {name: question.right for name, question in COMPREHENSION.items()}}

@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 
 from intuphys.errors import InputError
+from intuphys.people.response_file import ResponseStore
 from intuphys.study.responses import read_participants, read_puck_responses, read_tower_responses
-from intuphys.study.store import ResponseStore
 
 
 def collect(path, study="towers", trials=100, name=None):
@@ -53,6 +53,6 @@ def test_reading_names_a_missing_file_the_wrong_study_and_a_newer_format(path):
     assert read_tower_responses(path).empty
     with pytest.raises(InputError, match="the towers study, not the pucks study"):
         read_puck_responses(path)
-    execute(path, "PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="format version 2"):
+    execute(path, "PRAGMA user_version = 3")
+    with pytest.raises(InputError, match="format version 3"):
         read_tower_responses(path)

@@ -5,9 +5,9 @@ from typing import TextIO
 
 import pandas as pd
 
+from intuphys.people.response_file import ResponseStore
 from intuphys.spreadsheets import write_sheet
 from intuphys.study.responses import read_participants, read_puck_responses, read_tower_responses
-from intuphys.study.store import ResponseStore
 
 
 def export_trials(responses: Path, stream: TextIO, downloads: Path) -> None:
@@ -46,7 +46,7 @@ def _scored_pucks(responses: Path, downloads: Path) -> pd.DataFrame:
         ],
         columns=["scene", "property", "item", "truth"],
     )
-    trials = read_puck_responses(responses).merge(truth, how="left")
+    trials = read_puck_responses(responses).drop(columns="truth").merge(truth, how="left")
     return trials.assign(correct=trials["answer"] == trials["truth"])
 
 

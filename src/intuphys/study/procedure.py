@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from intuphys.errors import InputError
+from intuphys.people.response_file import Participant, ResponseStore
 from intuphys.study.design import Answer, Design, Step
-from intuphys.study.store import Participant, ResponseStore
 
 MAX_COMMENT_LENGTH = 5000
 
@@ -29,19 +29,19 @@ class Procedure:
 
     def state(self, participant: Participant) -> dict[str, Any]:
         """The screen that the participant should see now."""
-        done = len(participant.responses)
+        done = len(participant.answers)
         step = current_step(participant)
         state = {"participant": participant.name, "step": done, "n_steps": len(participant.plan)}
         if step is None:
             return {**state, "kind": participant.status}
         if step["kind"] == "comments":
             return {**state, "kind": "comments", "max_length": MAX_COMMENT_LENGTH}
-        view = self.design.view(step, participant.responses[-1].answer if done else {})
+        view = self.design.view(step, participant.answers[-1].answer if done else {})
         return {**state, "kind": step["kind"], "has_media": "media" in step, **view}
 
     def save(self, participant: Participant, index: int, fields: dict[str, Any], rt_ms: float) -> None:
         """Store the answer to the current step. One sent again, or from a stale tab, changes nothing."""
-        done = len(participant.responses)
+        done = len(participant.answers)
         if index < done:
             return
         step = current_step(participant)
@@ -61,7 +61,7 @@ class Procedure:
 
 
 def current_step(participant: Participant) -> Step | None:
-    done = len(participant.responses)
+    done = len(participant.answers)
     if participant.status == "excluded" or done == len(participant.plan):
         return None
     return participant.plan[done]

@@ -12,10 +12,10 @@ from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from intuphys.errors import InputError
+from intuphys.people.response_file import Participant, ResponseStore
 from intuphys.study.consent import consent_html
 from intuphys.study.design import Design
 from intuphys.study.procedure import Procedure, current_step
-from intuphys.study.store import Participant, ResponseStore
 
 STATIC = Path(__file__).parent / "static"
 MAX_REQUEST_BYTES = 64_000
@@ -84,7 +84,7 @@ class Endpoints:
         """Only the current step's picture or video is served, under an address that does not name it."""
         participant = self._participant(Visit(participant=request.query.get("participant", "")))
         step = current_step(participant)
-        if not step or "media" not in step or request.query.get("step") != str(len(participant.responses)):
+        if not step or "media" not in step or request.query.get("step") != str(len(participant.answers)):
             raise web.HTTPNotFound(text="This is not the participant's current step.")
         try:
             content = await asyncio.shield(asyncio.wrap_future(self._draw(step["media"])))
@@ -104,7 +104,7 @@ class Endpoints:
 
     def _state(self, visit: Visit) -> web.StreamResponse:
         participant = self._participant(visit)
-        done = len(participant.responses)
+        done = len(participant.answers)
         if current_step(participant):
             for step in participant.plan[done : done + 2]:  # the next is drawn while this one is answered
                 if "media" in step:
