@@ -9,7 +9,6 @@ from itertools import combinations
 import numpy as np
 
 from intuphys.pucks import laws as constants
-from intuphys.pucks.laws import CONTACT_DISTANCE, RADIUS, TIME_STEP, WALLS
 from intuphys.pucks.observers.statistics import REST_SPEED
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import FRICTION, GLOBAL, PAIR_INDEX, PAIRWISE
@@ -17,14 +16,14 @@ from intuphys.pucks.theory import FRICTION, GLOBAL, PAIR_INDEX, PAIRWISE
 BATCH = 2048
 
 
-def touches(positions: np.ndarray, box: np.ndarray) -> np.ndarray:
-    x0, y0, x1, y1 = (box + RADIUS * np.array([-1, -1, 1, 1])).tolist()
+def touches(positions: np.ndarray, box: np.ndarray, radius: float) -> np.ndarray:
+    x0, y0, x1, y1 = (box + radius * np.array([-1, -1, 1, 1])).tolist()
     return (positions[0] > x0) & (positions[0] < x1) & (positions[1] > y0) & (positions[1] < y1)
 
 
 def play(scene: Scene, laws: np.ndarray, dtype: type) -> Iterator[np.ndarray]:
     """The state (4, pucks, theories) after each step."""
-    laws = np.ascontiguousarray(laws.T, dtype)
+    laws, step, walls = np.ascontiguousarray(laws.T, dtype), scene.arena.time_step, scene.arena.walls
     masses, elasticity = laws[scene.colors], constants.DEFAULT_ELASTICITY
     ratio = float(-np.log(elasticity) / np.hypot(np.pi, np.log(elasticity)))
     damping = 2 * ratio * np.sqrt(constants.DEFAULT_STIFFNESS * masses)
@@ -39,25 +38,27 @@ def play(scene: Scene, laws: np.ndarray, dtype: type) -> Iterator[np.ndarray]:
             pull = offset * (strength / (distance * distance * distance) * (distance >= 8))
             force[:, i] += pull
             force[:, j] -= pull
-            if len(near := np.flatnonzero(distance < CONTACT_DISTANCE)):
+            if len(near := np.flatnonzero(distance < scene.arena.contact_distance)):
                 unit = offset[:, near] / distance[near]
                 closing = ((state[2:, i, near] - state[2:, j, near]) * unit).sum(axis=0)
-                spring = constants.DEFAULT_STIFFNESS * (distance[near] - CONTACT_DISTANCE)
+                spring = constants.DEFAULT_STIFFNESS * (distance[near] - scene.arena.contact_distance)
                 force[:, i, near] += (spring - damping[i, near] * closing) * unit
                 force[:, j, near] -= (spring - damping[j, near] * closing) * unit
         friction = np.zeros_like(masses)
         for patch, color in zip(scene.patches[::-1], scene.patch_colors[::-1], strict=True):
-            friction = np.where(touches(state, patch), laws[FRICTION.start + color], friction)
+            friction = np.where(
+                touches(state, patch, scene.arena.radius), laws[FRICTION.start + color], friction
+            )
         return np.concatenate([state[2:], force / masses - friction * state[2:]])
 
     state = scene.states[0].T[..., None].repeat(laws.shape[1], axis=-1).astype(dtype)
     for _ in range(len(scene.states) - 1):
         k1 = slope(state)
-        k2 = slope(state + TIME_STEP / 2 * k1)
-        k3 = slope(state + TIME_STEP / 2 * k2)
-        new = state + TIME_STEP / 6 * (k1 + 2 * (k2 + k3) + slope(state + TIME_STEP * k3))
-        for wall in WALLS:
-            pucks, lanes = np.nonzero(touches(new, wall))
+        k2 = slope(state + step / 2 * k1)
+        k3 = slope(state + step / 2 * k2)
+        new = state + step / 6 * (k1 + 2 * (k2 + k3) + slope(state + step * k3))
+        for wall in walls:
+            pucks, lanes = np.nonzero(touches(new, wall, scene.arena.radius))
             before = state[:2, pucks, lanes]
             alongside = (before > wall[:2, None]) & (before < wall[2:, None])
             new[:2, pucks, lanes] = before
@@ -89,7 +90,9 @@ def statistics(scene: Scene, laws: np.ndarray) -> np.ndarray:
 
     def separations(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         distances = np.sqrt(((state[:2, first] - state[:2, second]) ** 2).sum(axis=0))
-        return distances, np.array([(distances[own] >= CONTACT_DISTANCE).all(axis=0) for own in of_pair])
+        return distances, np.array(
+            [(distances[own] >= scene.arena.contact_distance).all(axis=0) for own in of_pair]
+        )
 
     start = state = scene.states[0].T[..., None].astype(np.float32)
     (first_distances, was_free), before = separations(start), start[2:]
@@ -110,7 +113,7 @@ def statistics(scene: Scene, laws: np.ndarray) -> np.ndarray:
         for axis in range(2):
             add(everywhere, axis, state[axis], each_puck)
         for patch, color in zip(scene.patches, scene.patch_colors, strict=True):
-            on, surface = touches(state, patch), scene.colors * 0 + FRICTION.start + color
+            on, surface = touches(state, patch, scene.arena.radius), scene.colors * 0 + FRICTION.start + color
             add(surface, 0, (sliding := on & free & was_free) * (speed_before - speed), sliding)
             add(surface, 1, on & (speed < REST_SPEED), on)
         before, was_free = np.where(free, state[2:], before), free

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from intuphys.errors import InputError
+from intuphys.pucks.arena import Arena
 from intuphys.pucks.dynamics import coefficients_of, layout_of, rollouts, scratch_for, simulate, step
 from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scenarios import sample_scenario, sample_starts
@@ -71,3 +75,14 @@ def test_starts_lie_inside_the_walls_and_only_gamma_speeds_are_unbounded(kind, l
     assert (starts[:, :2] >= 60).all() and (starts[:, :2] <= [580, 420]).all()
     assert (abs(starts[:, 2:]).max() > 4500) == largest
     assert np.linalg.norm(starts[:, 2:], axis=1).mean() == pytest.approx(3440, rel=0.03)
+
+
+def test_another_arena_has_its_own_walls_contacts_and_step():
+    arena = Arena(width=1000, height=300, radius=10, time_step=0.0005, wall=5)
+    scene = replace(scene_of([[600, 100, 2000, 0], [700, 125, 0, 0]], (1, 1)), arena=arena)
+    states = simulate(scene, laws_of(PLAIN)).states
+    np.testing.assert_allclose(states[:385, 0, 0], 600 + np.arange(385))
+    assert states[:, 0, 0].max() == pytest.approx(985)
+    assert states[-1, :, 2].tolist() == [-1800, 0]
+    with pytest.raises(InputError, match="room for a puck"):
+        Arena(height=100)

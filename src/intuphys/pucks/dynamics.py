@@ -5,23 +5,15 @@ array that `step` takes, and their number is a multiple of `LANES`. All arrays o
 precision, float32 or float64.
 """
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from intuphys.compiled import kernel
+from intuphys.pucks.arena import Arena
 from intuphys.pucks.lanes import LANES, any_lane, load, sqrt, store, where
-from intuphys.pucks.laws import (
-    CONTACT_DISTANCE,
-    ELASTICITY,
-    FORCE_X,
-    FORCE_Y,
-    MIN_FORCE_DISTANCE,
-    N_LAWS,
-    N_STEPS,
-    RADIUS,
-    STIFFNESS,
-    TIME_STEP,
-    WALLS,
-)
+from intuphys.pucks.laws import ELASTICITY, FORCE_X, FORCE_Y, MIN_FORCE_DISTANCE, N_LAWS, N_STEPS, STIFFNESS
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import FRICTION, MASS, PAIR_INDEX, PAIRWISE
 
@@ -31,16 +23,33 @@ _INVERSE_MASS, _DAMPING = N_LAWS, N_LAWS + 3
 # Rows of the scratch array after x, y, vx, vy: the force, and RK4's weighted sum of slopes.
 _FORCE, _SLOPES, _SCRATCH_ROWS = 4, 6, 10
 
-Layout = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+class Layout(NamedTuple):
+    """All of a scene that stays put, as the kernels take it."""
+
+    colors: np.ndarray
+    patches: np.ndarray
+    patch_colors: np.ndarray
+    walls: np.ndarray
+    radius: float
+    contact_distance: float
+    time_step: float
+
+    @classmethod
+    def of(cls, arena: Arena, colors: np.ndarray, patches: np.ndarray, patch_colors: np.ndarray) -> "Layout":
+        return cls(
+            np.array(colors, dtype=np.int64),
+            np.array(patches, dtype=np.float64).reshape(-1, 4),
+            np.array(patch_colors, dtype=np.int64),
+            arena.walls,
+            float(arena.radius),
+            arena.contact_distance,
+            float(arena.time_step),
+        )
 
 
 def layout_of(scene: Scene) -> Layout:
-    """Puck colours, patches and patch colours, as the kernels take them."""
-    return (
-        np.array(scene.colors, dtype=np.int64),
-        np.array(scene.patches, dtype=np.float64).reshape(-1, 4),
-        np.array(scene.patch_colors, dtype=np.int64),
-    )
+    return Layout.of(scene.arena, scene.colors, scene.patches, scene.patch_colors)
 
 
 def to_lanes(rows: np.ndarray, dtype: type = np.float64) -> np.ndarray:
@@ -64,14 +73,16 @@ def scratch_for(state: np.ndarray) -> np.ndarray:
 
 
 @kernel(inline="always")
-def touches(x, y, boxes, index):  # type: ignore[no-untyped-def]
+def touches(x, y, radius, boxes, index):  # type: ignore[no-untyped-def]
     """Whether a puck's bounding square strictly overlaps `boxes[index]`; for lanes or arrays."""
-    across = (x + RADIUS > boxes[index, 0]) & (x - RADIUS < boxes[index, 2])
-    return across & (y + RADIUS > boxes[index, 1]) & (y - RADIUS < boxes[index, 3])
+    across = (x + radius > boxes[index, 0]) & (x - radius < boxes[index, 2])
+    return across & (y + radius > boxes[index, 1]) & (y - radius < boxes[index, 3])
 
 
 @kernel(_nrt=False)
-def _add_pair_forces(scratch: np.ndarray, coefficients: np.ndarray, colors: np.ndarray, lane: int) -> None:
+def _add_pair_forces(
+    scratch: np.ndarray, coefficients: np.ndarray, colors: np.ndarray, contact_distance: float, lane: int
+) -> None:
     for i in range(len(colors)):
         for j in range(i + 1, len(colors)):
             dx = load(scratch, (j, 0, 0)) - load(scratch, (i, 0, 0))
@@ -81,12 +92,12 @@ def _add_pair_forces(scratch: np.ndarray, coefficients: np.ndarray, colors: np.n
             ux, uy = dx * inverse, dy * inverse
             strength = load(coefficients, (_PAIRWISE + PAIR_INDEX[colors[i], colors[j]], lane))
             on_i = on_j = where(distance < MIN_FORCE_DISTANCE, 0, strength * inverse * inverse)
-            contact = distance < CONTACT_DISTANCE
+            contact = distance < contact_distance
             if any_lane(contact):
                 dvx = load(scratch, (i, 2, 0)) - load(scratch, (j, 2, 0))
                 dvy = load(scratch, (i, 3, 0)) - load(scratch, (j, 3, 0))
                 closing = dvx * ux + dvy * uy
-                spring = load(coefficients, (STIFFNESS, lane)) * (distance - CONTACT_DISTANCE)
+                spring = load(coefficients, (STIFFNESS, lane)) * (distance - contact_distance)
                 # Each puck is damped by its own mass, so collisions do not conserve momentum.
                 damping_i = load(coefficients, (_DAMPING + colors[i], lane))
                 damping_j = load(coefficients, (_DAMPING + colors[j], lane))
@@ -101,7 +112,7 @@ def _add_pair_forces(scratch: np.ndarray, coefficients: np.ndarray, colors: np.n
 @kernel(_nrt=False)
 def fly(state: np.ndarray, coefficients: np.ndarray, layout: Layout, scratch: np.ndarray, lane: int) -> None:
     """Leave in `scratch[:, :4]` the state one RK4 step on, as if there were no walls."""
-    colors, patches, patch_colors = layout
+    colors, patches, patch_colors, _, radius, contact_distance, time_step = layout
     for i in range(len(colors)):
         for row in range(4):
             store(scratch, (i, row, 0), load(state, (i, row, lane)))
@@ -109,14 +120,14 @@ def fly(state: np.ndarray, coefficients: np.ndarray, layout: Layout, scratch: np
         for i in range(len(colors)):
             store(scratch, (i, _FORCE, 0), load(coefficients, (FORCE_X, lane)))
             store(scratch, (i, _FORCE + 1, 0), load(coefficients, (FORCE_Y, lane)))
-        _add_pair_forces(scratch, coefficients, colors, lane)
-        reach = TIME_STEP if stage == 2 else TIME_STEP / 2
+        _add_pair_forces(scratch, coefficients, colors, contact_distance, lane)
+        reach = time_step if stage == 2 else time_step / 2
         for i in range(len(colors)):
             x, y = load(scratch, (i, 0, 0)), load(scratch, (i, 1, 0))
             friction = x * 0
             for patch in range(len(patches) - 1, -1, -1):
                 roughness = load(coefficients, (_FRICTION + patch_colors[patch], lane))
-                friction = where(touches(x, y, patches, patch), roughness, friction)
+                friction = where(touches(x, y, radius, patches, patch), roughness, friction)
             inverse_mass = load(coefficients, (_INVERSE_MASS + colors[i], lane))
             for axis in range(2):
                 velocity = load(scratch, (i, 2 + axis, 0))
@@ -126,7 +137,7 @@ def fly(state: np.ndarray, coefficients: np.ndarray, layout: Layout, scratch: np
                     before = load(state, (i, row, lane))
                     if stage == 3:
                         slopes = load(scratch, (i, _SLOPES + row, 0)) + slope
-                        store(scratch, (i, row, 0), before + TIME_STEP / 6 * slopes)
+                        store(scratch, (i, row, 0), before + time_step / 6 * slopes)
                         continue
                     store(scratch, (i, row, 0), before + reach * slope)
                     slopes = slope if stage == 0 else load(scratch, (i, _SLOPES + row, 0)) + 2 * slope
@@ -135,7 +146,12 @@ def fly(state: np.ndarray, coefficients: np.ndarray, layout: Layout, scratch: np
 
 @kernel(_nrt=False)
 def bounce(
-    state: np.ndarray, coefficients: np.ndarray, walls: np.ndarray, scratch: np.ndarray, lane: int
+    state: np.ndarray,
+    coefficients: np.ndarray,
+    walls: np.ndarray,
+    radius: float,
+    scratch: np.ndarray,
+    lane: int,
 ) -> None:
     """Move to the state in `scratch`, except that a puck that would enter a wall turns back."""
     rebound = 0 - load(coefficients, (ELASTICITY, lane))
@@ -146,7 +162,7 @@ def bounce(
             position = load(scratch, (i, axis, 0))
             velocity = free_velocity = load(scratch, (i, 2 + axis, 0))
             for wall in range(len(walls) - 1, -1, -1):
-                hit = touches(x, y, walls, wall)
+                hit = touches(x, y, radius, walls, wall)
                 alongside = (before > walls[wall, axis]) & (before < walls[wall, 2 + axis])
                 position = where(hit, before, position)
                 turned = where(alongside, free_velocity, rebound * free_velocity)
@@ -161,11 +177,11 @@ def step(state: np.ndarray, coefficients: np.ndarray, layout: Layout, scratch: n
     lanes = state.shape[2]
     if lanes % LANES or coefficients.shape[1] != lanes:
         raise ValueError("state and coefficients need the same lanes, a multiple of LANES")
-    if len(layout[0]) != len(state) or len(scratch) < len(state):
+    if len(layout.colors) != len(state) or len(scratch) < len(state):
         raise ValueError("state, layout and scratch need the same pucks")
     for lane in range(0, lanes, LANES):
         fly(state, coefficients, layout, scratch, lane)
-        bounce(state, coefficients, WALLS, scratch, lane)
+        bounce(state, coefficients, layout.walls, layout.radius, scratch, lane)
 
 
 @kernel
@@ -198,4 +214,4 @@ def rollouts(scene: Scene, starts: np.ndarray, laws: np.ndarray, n_steps: int) -
 def simulate(scene: Scene, laws: np.ndarray, n_steps: int = N_STEPS) -> Scene:
     """The scene played from its first state under one law vector."""
     states = np.ascontiguousarray(rollouts(scene, scene.states[0], laws, n_steps)[0])
-    return Scene(scene.id, scene.colors, scene.patches, scene.patch_colors, states)
+    return replace(scene, states=states)

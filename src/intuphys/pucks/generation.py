@@ -8,7 +8,7 @@ import yaml
 from intuphys.errors import InputError, RunError
 from intuphys.progress import progress
 from intuphys.pucks.drawing import write_scene_video
-from intuphys.pucks.laws import HEIGHT, WIDTH, laws_of
+from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scenarios import Starts, sample_scene
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import sample_theories
@@ -27,7 +27,7 @@ def _scene_in_arena(
     for _ in range(_TRIES):
         scene = sample_scene(rng, laws, "generated", pucks, patches, starts, steps)
         positions = scene.states[..., :2]
-        if ((positions > 0) & (positions < [WIDTH, HEIGHT])).all():
+        if ((positions > 0) & (positions < scene.arena.size)).all():
             return scene
     raise RunError(
         f"a puck left the arena in each of {_TRIES} tries; use weaker forces, fewer pucks or fewer steps"

@@ -16,10 +16,12 @@ import pytensor
 import pytensor.tensor as pt
 from numpy.lib.stride_tricks import sliding_window_view
 from pytensor.graph.op import Op
+from pytensor.graph.traversal import applys_between
 from scipy.stats import chi2
 
 from intuphys.errors import InputError, RunError
 from intuphys.pucks import scenarios
+from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.dynamics import rollouts
 from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scenarios import Starts
@@ -38,18 +40,20 @@ _SCENARIO = ("colors", "patches", "patch_colors", "starts")
 class Dynamics(Op):
     """Paths (scenes, clips, steps, pucks, 4) from a theory, colours, patches, their colours and starts."""
 
-    __props__ = ("n_steps",)
+    __props__ = ("n_steps", "arena")
     itypes = (pt.lvector, pt.lmatrix, pt.dtensor3, pt.lmatrix, pt.dtensor4)
     otypes = (pt.dtensor5,)
 
-    def __init__(self, n_steps: int) -> None:
-        self.n_steps = n_steps
+    def __init__(self, n_steps: int, arena: Arena) -> None:
+        self.n_steps, self.arena = n_steps, arena
 
     def perform(self, node: Any, inputs: Sequence[Any], outputs: Any) -> None:
         laws = laws_of(inputs[0])
         outputs[0][0] = np.array(
             [
-                rollouts(Scene("", colors, patches, patch_colors, starts), starts, laws, self.n_steps)[:, 1:]
+                rollouts(
+                    Scene("", colors, patches, patch_colors, starts, self.arena), starts, laws, self.n_steps
+                )[:, 1:]
                 for colors, patches, patch_colors, starts in zip(*inputs[1:], strict=True)
             ]
         )
@@ -67,20 +71,20 @@ def _theory() -> Any:
     return pm.Deterministic("theory", pt.concatenate([masses, frictions, *forces]))
 
 
-def _patches(shape: tuple[int, ...]) -> Any:
-    corners = pm.Uniform("patch_corners", 0, scenarios.HIGHEST_PATCH_CORNER, shape=(*shape, 2))
+def _patches(shape: tuple[int, ...], arena: Arena) -> Any:
+    corners = pm.Uniform("patch_corners", 0, scenarios.highest_patch_corner(arena), shape=(*shape, 2))
     sizes = pm.Uniform("patch_sizes", scenarios.SMALLEST_PATCH, scenarios.LARGEST_PATCH, shape=(*shape, 2))
     return pm.Deterministic("patches", pt.concatenate([corners, corners + sizes], axis=-1))
 
 
-def _starts(kind: Starts, shape: tuple[int, ...]) -> Any:
-    arena = {"lower": scenarios.LOWEST_START, "upper": scenarios.HIGHEST_START, "shape": (*shape, 2)}
+def _starts(kind: Starts, shape: tuple[int, ...], arena: Arena) -> Any:
+    inside = {"lower": arena.lowest, "upper": arena.highest, "shape": (*shape, 2)}
     if kind == "uniform":
-        positions = pm.Uniform("positions", **arena)
+        positions = pm.Uniform("positions", **inside)
         limit = scenarios.MAX_START_VELOCITY
         velocities = pm.Uniform("velocities", -limit, limit, shape=(*shape, 2))
     else:
-        positions = pm.TruncatedNormal("positions", scenarios.CENTRE, scenarios.START_SPREAD, **arena)
+        positions = pm.TruncatedNormal("positions", arena.centre, scenarios.start_spread(arena), **inside)
         speeds = pm.Gamma("speeds", scenarios.SPEED_SHAPE, 1 / scenarios.SPEED_SCALE, shape=shape)
         headings = pm.Uniform("headings", 0, 2 * np.pi, shape=shape)
         velocities = pt.stack([speeds * pt.cos(headings), speeds * pt.sin(headings)], axis=-1)
@@ -95,15 +99,16 @@ def puck_model(
     n_clips: int = 1,
     n_pucks: int = 4,
     n_patches: int = 2,
+    arena: Arena = PAPER_ARENA,
 ) -> pm.Model:
     """One world with `n_scenes` scenes, whose positions and velocities are seen with this noise."""
     with pm.Model() as model:
-        path: Any = Dynamics(n_steps)(
+        path: Any = Dynamics(n_steps, arena)(
             _theory(),
             _uniform_choice("colors", 3, (n_scenes, n_pucks)),
-            _patches((n_scenes, n_patches)),
+            _patches((n_scenes, n_patches), arena),
             _uniform_choice("patch_colors", 3, (n_scenes, n_patches)),
-            _starts(starts, (n_scenes, n_clips, n_pucks)),
+            _starts(starts, (n_scenes, n_clips, n_pucks), arena),
         )
         shape = (n_scenes, n_clips, n_steps, n_pucks, 4)
         pm.Normal("observed", pm.Deterministic("path", pt.specify_shape(path, shape)), noise, shape=shape)
@@ -114,6 +119,7 @@ def draw_worlds(model: pm.Model, count: int, seed: int) -> list[tuple[np.ndarray
     """Theories, each with its scenes: an exact start and then noisy states."""
     names = ("theory", *_SCENARIO, "observed")
     draw = pm.compile([], [model[name] for name in names], random_seed=seed, mode="FAST_COMPILE")
+    [arena] = [node.op.arena for node in applys_between([], [model["path"]]) if isinstance(node.op, Dynamics)]
     worlds = []
     for world in range(1, count + 1):
         theory, *parts = draw()
@@ -124,6 +130,7 @@ def draw_worlds(model: pm.Model, count: int, seed: int) -> list[tuple[np.ndarray
                 patches,
                 patch_colors,
                 np.concatenate([starts[:1], observed[0]]),
+                arena,
             )
             for index, (colors, patches, patch_colors, starts, observed) in enumerate(
                 zip(*parts, strict=True), start=1
@@ -136,9 +143,11 @@ def draw_worlds(model: pm.Model, count: int, seed: int) -> list[tuple[np.ndarray
 class _Sampler:
     """PyMC's Gibbs step on the model given its data. `pm.sample` would compile anew for each scene."""
 
-    def __init__(self, shape: tuple[int, ...], n_patches: int, noise: float) -> None:
+    def __init__(self, shape: tuple[int, ...], n_patches: int, noise: float, arena: Arena) -> None:
         n_scenes, n_clips, n_steps, n_pucks, _ = shape
-        model = puck_model(n_scenes, n_steps, noise, n_clips=n_clips, n_pucks=n_pucks, n_patches=n_patches)
+        model = puck_model(
+            n_scenes, n_steps, noise, n_clips=n_clips, n_pucks=n_pucks, n_patches=n_patches, arena=arena
+        )
         # The scenario does not depend on the theory, so setting it is the same as observing it.
         blanks = {name: np.zeros(model[name].type.shape, model[name].dtype) for name in _SCENARIO}
         observed = pytensor.shared(np.zeros(shape), shape=shape)
@@ -229,12 +238,14 @@ def infer(
     that each begin at a recorded state. Long rollouts are chaotic and trap the chains; exact
     recordings should be cut. `scouts` short runs look for the modes between which the chains jump.
     """
-    if len({(scene.states.shape, len(scene.patches)) for scene in scenes}) != 1:
-        raise InputError("Pooled scenes need the same numbers of steps, pucks and patches.")
+    if len({(scene.states.shape, len(scene.patches), scene.arena) for scene in scenes}) != 1:
+        raise InputError(
+            "Pooled scenes need the same arena and the same numbers of steps, pucks and patches."
+        )
     states = np.array([scene.states for scene in scenes])
     n_steps = min(clip_steps or states.shape[1], states.shape[1] - 1)
     clips = np.moveaxis(sliding_window_view(states, n_steps + 1, axis=1)[:, ::n_steps], -1, 2)
-    sampler = _sampler_for(clips[:, :, 1:].shape, len(scenes[0].patches), noise)
+    sampler = _sampler_for(clips[:, :, 1:].shape, len(scenes[0].patches), noise, scenes[0].arena)
     for name in ("colors", "patches", "patch_colors"):
         sampler.data[name].set_value(np.array([getattr(scene, name) for scene in scenes]))
     sampler.data["starts"].set_value(clips[:, :, 0].copy())

@@ -1,18 +1,11 @@
-"""The constants of the puck worlds, and a world's laws as a vector of 16 real numbers."""
+"""The paper's values of the laws, and a world's laws as a vector of 16 real numbers."""
 
 import numpy as np
 
 from intuphys.pucks.theory import FRICTION, GLOBAL, MASS, PAIRWISE
 
-WIDTH, HEIGHT = 640, 480
-RADIUS = 40.0
-TIME_STEP = 0.001
 N_STEPS = 400
-FRAMES_PER_SECOND = 80
-CONTACT_DISTANCE = 82.0
 MIN_FORCE_DISTANCE = 8.0
-# x0, y0, x1, y1, in the order in which they are tested: right, left, top, bottom.
-WALLS = np.array([[620, 0, 640, 480], [0, 0, 20, 480], [0, 0, 640, 20], [0, 460, 640, 480]], float)
 
 MASSES = np.array([0.33, 1.0, 3.0])
 FRICTIONS = np.array([0.0, 5.0, 20.0])

@@ -4,32 +4,39 @@ from typing import Literal
 
 import numpy as np
 
+from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.dynamics import simulate
-from intuphys.pucks.laws import HEIGHT, N_STEPS, WIDTH
+from intuphys.pucks.laws import N_STEPS
 from intuphys.pucks.scene import Scene
 
 # `uniform` is what the stimuli show. `gaussian_gamma` is what the paper describes; it gives no
 # parameters, so these match the spread of the uniform starts.
 Starts = Literal["uniform", "gaussian_gamma"]
 
-LOWEST_START = np.array([60.0, 60.0])
-HIGHEST_START = np.array([WIDTH - 60.0, HEIGHT - 60.0])
-CENTRE = (LOWEST_START + HIGHEST_START) / 2
-START_SPREAD = (HIGHEST_START - LOWEST_START) / np.sqrt(12)
 MAX_START_VELOCITY = 4500.0
 SPEED_SHAPE, SPEED_SCALE = 7.0, 490.0
-HIGHEST_PATCH_CORNER = np.array([580, 400])
 SMALLEST_PATCH, LARGEST_PATCH = 80, 219
 
 
-def sample_starts(rng: np.random.Generator, n_pucks: int, starts: Starts = "uniform") -> np.ndarray:
+def start_spread(arena: Arena) -> np.ndarray:
+    return (arena.highest - arena.lowest) / np.sqrt(12)
+
+
+def highest_patch_corner(arena: Arena) -> np.ndarray:
+    """In the stimuli, (580, 400): some of every patch is clear of the walls."""
+    return np.maximum(np.subtract(arena.size, (3 * arena.wall, 4 * arena.wall)), 1)
+
+
+def sample_starts(
+    rng: np.random.Generator, n_pucks: int, starts: Starts = "uniform", arena: Arena = PAPER_ARENA
+) -> np.ndarray:
     """States (n_pucks, 4) inside the walls. Pucks may overlap, as they do in the stimuli."""
     if starts == "uniform":
-        positions = rng.uniform(LOWEST_START, HIGHEST_START, (n_pucks, 2))
+        positions = rng.uniform(arena.lowest, arena.highest, (n_pucks, 2))
         return np.hstack([positions, rng.uniform(-MAX_START_VELOCITY, MAX_START_VELOCITY, (n_pucks, 2))])
     positions = np.full((n_pucks, 2), -np.inf)
-    while (outside := (positions < LOWEST_START) | (positions > HIGHEST_START)).any():
-        positions[outside] = rng.normal(CENTRE, START_SPREAD, (n_pucks, 2))[outside]
+    while (outside := (positions < arena.lowest) | (positions > arena.highest)).any():
+        positions[outside] = rng.normal(arena.centre, start_spread(arena), (n_pucks, 2))[outside]
     speeds, headings = rng.gamma(SPEED_SHAPE, SPEED_SCALE, n_pucks), rng.uniform(0, 2 * np.pi, n_pucks)
     return np.column_stack([positions, speeds * np.cos(headings), speeds * np.sin(headings)])
 
@@ -40,16 +47,19 @@ def sample_scenario(
     n_pucks: int = 4,
     n_patches: int = 2,
     starts: Starts = "uniform",
+    arena: Arena = PAPER_ARENA,
 ) -> Scene:
     """A scene that holds only its start. As in the stimuli, several pucks are never all one colour."""
     colors = rng.integers(3, size=n_pucks)
     while n_pucks > 1 and len(set(colors)) == 1:
         colors = rng.integers(3, size=n_pucks)
-    corners = rng.integers(HIGHEST_PATCH_CORNER, size=(n_patches, 2))
+    corners = rng.integers(highest_patch_corner(arena), size=(n_patches, 2))
     sizes = rng.integers(SMALLEST_PATCH, LARGEST_PATCH + 1, (n_patches, 2))
     patches = np.hstack([corners, corners + sizes]).astype(float)
     patch_colors = rng.integers(3, size=n_patches)
-    return Scene(scene_id, colors, patches, patch_colors, sample_starts(rng, n_pucks, starts)[None])
+    return Scene(
+        scene_id, colors, patches, patch_colors, sample_starts(rng, n_pucks, starts, arena)[None], arena
+    )
 
 
 def sample_scene(
@@ -60,6 +70,7 @@ def sample_scene(
     n_patches: int = 2,
     starts: Starts = "uniform",
     n_steps: int = N_STEPS,
+    arena: Arena = PAPER_ARENA,
 ) -> Scene:
     """A random scenario played under one law vector."""
-    return simulate(sample_scenario(rng, scene_id, n_pucks, n_patches, starts), laws, n_steps)
+    return simulate(sample_scenario(rng, scene_id, n_pucks, n_patches, starts, arena), laws, n_steps)

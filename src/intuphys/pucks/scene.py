@@ -1,12 +1,13 @@
 """The record of a puck scene: what there is to see, and nothing of the laws behind it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.theory import present_questions
 from intuphys.storage import read_table, write_table
 
@@ -20,6 +21,7 @@ class Scene:
     patches: np.ndarray  # (patches, 4) x0, y0, x1, y1; the first that a puck touches counts
     patch_colors: np.ndarray  # (patches,) indices into PATCH_COLORS
     states: np.ndarray  # (steps + 1, pucks, 4) x, y, vx, vy; row 0 is the start
+    arena: Arena = PAPER_ARENA
 
     @property
     def present(self) -> np.ndarray:
@@ -38,10 +40,17 @@ def world_of(scene_id: str) -> str:
 
 def write_scenes(scenes: Iterable[Scene], path: Path) -> None:
     rows = [
-        (scene.id, scene.colors, scene.patches.ravel(), scene.patch_colors, scene.states.ravel())
+        (
+            scene.id,
+            scene.colors,
+            scene.patches.ravel(),
+            scene.patch_colors,
+            scene.states.ravel(),
+            asdict(scene.arena),
+        )
         for scene in scenes
     ]
-    columns = ["id", "colors", "patches", "patch_colors", "states"]
+    columns = ["id", "colors", "patches", "patch_colors", "states", "arena"]
     write_table(pd.DataFrame(rows, columns=columns), path, "puck_scenes")
 
 
@@ -53,6 +62,7 @@ def read_scenes(path: Path) -> list[Scene]:
             np.array(row["patches"], dtype=float).reshape(-1, 4),
             np.array(row["patch_colors"], dtype=np.int64),
             np.array(row["states"], dtype=float).reshape(-1, len(row["colors"]), 4),
+            Arena(**row.get("arena", {})),
         )
         for row in read_table(path, "puck_scenes").to_dict("records")
     ]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from intuphys.errors import InputError
-from intuphys.pucks.laws import HEIGHT, WIDTH
+from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.theory import PATCH_COLORS, PUCK_COLORS
 from intuphys.pucks.tracks import (
     BARE_FLOOR,
@@ -35,13 +35,13 @@ _PATCH_NAMES = {name: index for index, name in enumerate(PATCH_COLORS)} | {"yell
 _FARTHEST = 200_000  # pixels: a puck that is thrown through a wall flies on
 
 
-def read_surfaces(path: Path) -> Floor:
+def read_surfaces(path: Path, arena: Arena = PAPER_ARENA) -> Floor:
     sheet = read_sheet(
         path, SURFACE_COLUMNS, aliases={"colour": "color"}, max_bytes=1_000_000, allow_empty=True
     )
     if len(sheet) > MAX_PATCHES:
         raise InputError(f"{path} lists {len(sheet)} patches; the limit is {MAX_PATCHES}")
-    limit = 4 * max(WIDTH, HEIGHT)
+    limit = 4 * max(arena.size)
     corners = np.column_stack([sheet.numbers(name, -limit, limit) for name in SURFACE_COLUMNS[1:]])
     patches = np.sort(corners.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
     for row in np.flatnonzero((patches[:, :2] == patches[:, 2:]).any(axis=1)):
@@ -75,7 +75,7 @@ def _check_consistent(
         )
 
 
-def read_tracks(path: Path, floor: Floor | None = None) -> Tracks:
+def read_tracks(path: Path, floor: Floor | None = None, arena: Arena = PAPER_ARENA) -> Tracks:
     """Velocities are not read. With no `floor`, there may be patches that nobody listed."""
     sheet = read_sheet(path, TRACK_COLUMNS, aliases=_TRACK_ALIASES)
     names = [name.casefold() for name in sheet.text("puck")]
@@ -100,7 +100,7 @@ def read_tracks(path: Path, floor: Floor | None = None) -> Tracks:
     # Ordered by what they are and where, so that neither names nor the order of rows can matter.
     order = np.lexsort((*np.nanmean(positions, axis=0).T, puck_colors))
     floors = (UNSEEN_FLOOR, BARE_FLOOR) if floor is None else with_other_orders(floor, order_is_known=True)
-    return Tracks(positions[:, order], puck_colors[order], floors, first_frame=int(frames.min()))
+    return Tracks(positions[:, order], puck_colors[order], floors, first_frame=int(frames.min()), arena=arena)
 
 
 def write_tracks(tracks: Tracks, path: Path, velocities: np.ndarray | None = None) -> None:

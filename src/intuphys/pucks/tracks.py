@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from intuphys.pucks.laws import RADIUS
+from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import RANKINGS, present_questions
 
@@ -23,11 +23,11 @@ class Floor:
     log_prior: float = 0.0
     unseen_friction: float = 0.0  # how much friction there may be that no listed patch explains
 
-    def colors_under(self, positions: np.ndarray) -> np.ndarray:
+    def colors_under(self, positions: np.ndarray, radius: float) -> np.ndarray:
         """The colour that sets the friction at each of `positions` (..., 2), or -1."""
         under = np.full(positions.shape[:-1], -1)
         for box, color in zip(self.patches[::-1], self.colors[::-1], strict=True):
-            under[((positions + RADIUS > box[:2]) & (positions - RADIUS < box[2:])).all(axis=-1)] = color
+            under[((positions + radius > box[:2]) & (positions - radius < box[2:])).all(axis=-1)] = color
         return under
 
 
@@ -52,6 +52,7 @@ class Tracks:
     least_noise: float = 0.0  # what the source is known to lose, in pixels
     first_frame: int = 0
     video_steps: np.ndarray | None = None  # the step that each frame of the source video shows
+    arena: Arena = PAPER_ARENA
 
     @property
     def seen(self) -> np.ndarray:
@@ -60,7 +61,7 @@ class Tracks:
 
 def observable_questions(tracks: Tracks, floor: Floor) -> np.ndarray:
     """Which of the 13 questions concern a colour or pair that is there, or a patch that a puck touches."""
-    touched = np.unique(floor.colors_under(tracks.positions[tracks.seen]))
+    touched = np.unique(floor.colors_under(tracks.positions[tracks.seen], tracks.arena.radius))
     return present_questions(tracks.colors, touched[touched >= 0])
 
 
@@ -69,4 +70,17 @@ def tracks_of(scene: Scene, noise: float = 0.0, rng: np.random.Generator | None 
     positions = scene.states[1:, :, :2].copy()
     if rng is not None:
         positions += rng.normal(0, noise, positions.shape)
-    return Tracks(positions, scene.colors, (Floor(scene.patches, scene.patch_colors),))
+    return Tracks(positions, scene.colors, (Floor(scene.patches, scene.patch_colors),), arena=scene.arena)
+
+
+def roughness(positions: np.ndarray) -> np.ndarray:
+    """Third differences over each four sightings in a row, scaled so that noise keeps its size."""
+    found = [np.empty(0)]
+    for path in positions.swapaxes(0, 1):
+        times = np.flatnonzero(~np.isnan(path[:, 0]))
+        if len(times) >= 4:
+            windows = np.lib.stride_tricks.sliding_window_view(times, 4)
+            weights = 1 / (windows[:, :, None] - windows[:, None, :] + np.eye(4)).prod(axis=2)
+            weights /= np.linalg.norm(weights, axis=1, keepdims=True)
+            found.append(np.abs(np.einsum("wk,wka->wa", weights, path[windows])).ravel())
+    return np.concatenate(found)

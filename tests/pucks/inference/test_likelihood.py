@@ -4,12 +4,12 @@ from scipy.stats import multivariate_normal
 
 from intuphys.pucks.inference.likelihood import STRICT, UNITS, Evidence, Leeway
 from intuphys.pucks.inference.stretches import Stretch, stretches_of
-from intuphys.pucks.laws import FORCE_X, TIME_STEP, laws_of
+from intuphys.pucks.laws import FORCE_X, laws_of
 from intuphys.pucks.tracks import BARE_FLOOR, tracks_of
 
 
 def test_free_flight_has_the_likelihood_of_a_linear_gaussian_model(theory):
-    times = TIME_STEP * np.arange(1, 21)
+    times = 0.001 * np.arange(1, 21)
     start, variance = np.array([400.0, 200, 1000, 2000]), np.array([1.0, 1, 1e5, 1e5])
     expected = start[:2] + np.outer(times, start[2:]) + np.outer(times**2 / 2, [-1e5 / 0.33, 0])
     seen = expected + np.random.default_rng(0).normal(0, 1, expected.shape)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from intuphys.pucks.arena import Arena
 from intuphys.pucks.dynamics import simulate
 from intuphys.pucks.inference.answers import CANT_TELL, NO_FIT, answers_of
 from intuphys.pucks.inference.observer import observe, pool
@@ -175,3 +176,10 @@ def test_pooling_joins_scenes_of_one_world_and_refuses_two_worlds(start, scene, 
     assert on_truth(pooled, theory).min() > 0.95
     elsewhere = simulate(other_pucks, laws_of(np.where(np.arange(13) == GLOBAL, 4, theory)))
     assert "contradict" in pool([first, observe(noisy(elsewhere)).belief]).verdict.reason
+
+
+def test_the_laws_are_found_in_another_arena(start, theory):
+    scene = simulate(replace(start, arena=Arena(800, 500, radius=30, time_step=0.0008)), laws_of(theory))
+    belief = observe(noisy(scene)).belief
+    assert belief.verdict.fit == "fits"
+    assert belief.marginals[FIRST_OPTION + theory][belief.observed].min() > 0.9

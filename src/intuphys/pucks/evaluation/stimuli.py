@@ -10,7 +10,7 @@ from intuphys.progress import progress
 from intuphys.pucks.dynamics import simulate
 from intuphys.pucks.evaluation.trials import NOISE, belief_rows, write_trials
 from intuphys.pucks.inference.observer import observe
-from intuphys.pucks.laws import ELASTICITY, FORCE_Y, FRAMES_PER_SECOND, STIFFNESS, laws_of
+from intuphys.pucks.laws import ELASTICITY, FORCE_Y, STIFFNESS, laws_of
 from intuphys.pucks.scene import Scene, read_scenes
 from intuphys.pucks.theory import PAIRWISE, true_theory
 from intuphys.pucks.tracks import Tracks, tracks_of
@@ -50,7 +50,7 @@ def write_beliefs(
         ]
         trials += [("noise", noise, tracks_of(scene, noise, rng)) for noise in noises]
         for time in seconds:
-            watched = noisy.positions[: round(time * FRAMES_PER_SECOND)]
+            watched = noisy.positions[: round(time * scene.arena.frame_rate)]
             trials.append(("seconds", time, replace(noisy, positions=watched)))
         rows += [belief_rows(name, scene.id, observe(tracks).belief, level) for name, level, tracks in trials]
     write_trials(rows, out)

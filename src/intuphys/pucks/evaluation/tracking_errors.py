@@ -26,5 +26,10 @@ def tracking_errors(tracks: Tracks, floor: Floor, scene: Scene) -> dict[str, flo
         "max_error_px": float(np.nanmax(matched)),
         "found": float((matched < _ANOTHER_PUCK).sum() / truth[..., 0].size),
         "patch_iou": float((true == found).all(axis=2)[painted].mean()) if painted.any() else 1.0,
-        "right_patch": float((true_floor.colors_under(truth) == floor.colors_under(truth)).mean()),
+        "right_patch": float(
+            (
+                true_floor.colors_under(truth, scene.arena.radius)
+                == floor.colors_under(truth, scene.arena.radius)
+            ).mean()
+        ),
     }

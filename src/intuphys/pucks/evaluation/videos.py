@@ -9,7 +9,7 @@ import pandas as pd
 from PIL import Image
 
 from intuphys.progress import progress
-from intuphys.pucks.drawing import FPS, write_scene_video
+from intuphys.pucks.drawing import write_scene_video
 from intuphys.pucks.evaluation.tracking_errors import tracking_errors
 from intuphys.pucks.evaluation.trials import belief_rows, write_trials
 from intuphys.pucks.inference.observer import observe_best
@@ -31,7 +31,7 @@ def _videos(scene: Scene, original: Path, scratch: Path, degrade: bool) -> Itera
     yield "original_videos", original
     if degrade:
         halved = (np.asarray(Image.fromarray(frame.pixels).reduce(2)) for frame in read_frames(original))
-        write_video(halved, scratch, FPS, _DEGRADED_QUALITY)
+        write_video(halved, scratch, scene.arena.frame_rate, _DEGRADED_QUALITY)
         yield "degraded_videos", scratch
 
 

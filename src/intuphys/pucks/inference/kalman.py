@@ -15,16 +15,17 @@ import numpy as np
 from intuphys.compiled import kernel
 from intuphys.pucks.dynamics import Layout, fly, scratch_for
 from intuphys.pucks.lanes import LANES
-from intuphys.pucks.laws import ELASTICITY, RADIUS, TIME_STEP, WALLS
+from intuphys.pucks.laws import ELASTICITY
 
 N_SLOPES = LANES - 1  # every law but the stiffness
 _SPREAD = math.sqrt(3.0)  # central differences at this distance match a Gaussian's fourth moment
-_LOW = (WALLS[1, 2] + RADIUS, WALLS[2, 3] + RADIUS)
-_HIGH = (WALLS[0, 0] - RADIUS, WALLS[3, 1] - RADIUS)
-_MAX_POSITION_SD, _MAX_SPEED_SD = 60.0, 30.0 / TIME_STEP
+_MAX_POSITION_SD, _MAX_SPEED_SD = 60.0, 30.0  # pixels, and pixels a step
 _SURPRISE_PRIOR = 0.005
 _SURPRISE_WIDTH = 9.0  # in variances
 _LEAST_WALL_PRIOR = 1e-4
+
+# The least and the greatest x, and then y, of a puck's centre.
+Limits = tuple[tuple[float, float], tuple[float, float]]
 
 
 @kernel(fastmath=True, _nrt=False)
@@ -99,13 +100,14 @@ def _normal_cdf(z: float) -> float:
 
 
 @kernel(_nrt=False)
-def _chance_of_wall(ahead: np.ndarray, spread: np.ndarray, row: int, wall_sd: float) -> float:
+def _chance_of_wall(ahead: np.ndarray, spread: np.ndarray, row: int, limits: Limits, wall_sd: float) -> float:
     """The probability that coordinate `row` ends the step in a wall, moving into it."""
     axis = row % 4
     position, speed = ahead[row, 0], ahead[row + 2, 0]
-    depth = position - _HIGH[axis]
-    if _LOW[axis] - position > depth:
-        depth, speed = _LOW[axis] - position, -speed
+    low, high = limits[axis]
+    depth = position - high
+    if low - position > depth:
+        depth, speed = low - position, -speed
     position_variance, speed_variance = wall_sd**2, 1e-9
     for k in range(len(spread)):
         position_variance += spread[row, k] ** 2
@@ -147,6 +149,7 @@ def _meet_walls(
     added: np.ndarray,
     base: int,
     seen: np.ndarray,
+    limits: Limits,
     elasticity: float,
     nudge: float,
     noise: float,
@@ -154,8 +157,8 @@ def _meet_walls(
     slack: float,
 ) -> float:
     """Blend free flight with a bounce off a side wall or an end wall; return the log cost."""
-    sideways = _chance_of_wall(ahead, spread, base, wall_sd)
-    prior = sideways + (1 - sideways) * _chance_of_wall(ahead, spread, base + 1, wall_sd)
+    sideways = _chance_of_wall(ahead, spread, base, limits, wall_sd)
+    prior = sideways + (1 - sideways) * _chance_of_wall(ahead, spread, base + 1, limits, wall_sd)
     if prior == 0:
         return 0.0
     bounced = _weigh_bounce(moments, ahead, spread, base, seen, noise, prior)
@@ -206,7 +209,7 @@ def _absorb(
 
 @kernel(_nrt=False)
 def _allow_surprise(
-    moments: np.ndarray, covariance: np.ndarray, base: int, seen: np.ndarray, noise: float
+    moments: np.ndarray, covariance: np.ndarray, base: int, seen: np.ndarray, noise: float, time_step: float
 ) -> tuple[float, float]:
     """The log density of a sighting, and the chance that it is a glitch or a misjudged event.
 
@@ -223,16 +226,18 @@ def _allow_surprise(
     widening = surprise**2 * (dx**2 + dy**2)
     for axis in range(2):
         covariance[base + axis, base + axis] += widening
-        covariance[base + 2 + axis, base + 2 + axis] += min(widening / TIME_STEP**2, _MAX_SPEED_SD**2)
+        covariance[base + 2 + axis, base + 2 + axis] += min(
+            widening / time_step**2, (_MAX_SPEED_SD / time_step) ** 2
+        )
     return math.log((usual + unusual) / (2 * math.pi * math.sqrt(determinant))), surprise
 
 
 @kernel(_nrt=False)
-def _rein_in(moments: np.ndarray, covariance: np.ndarray) -> None:
+def _rein_in(moments: np.ndarray, covariance: np.ndarray, time_step: float) -> None:
     """Keep the belief about a lost puck finite, by forgetting it beyond what an arena allows."""
     for row in range(len(moments)):
         is_position = row % 4 < 2
-        limit = _MAX_POSITION_SD if is_position else _MAX_SPEED_SD
+        limit = _MAX_POSITION_SD if is_position else _MAX_SPEED_SD / time_step
         if not is_position:
             moments[row, 0] = min(max(moments[row, 0], -3 * limit), 3 * limit)
         if not covariance[row, row] <= limit**2:
@@ -279,6 +284,8 @@ def filter_stretch(
         moments[row, 0], covariance[row, row] = start[row], start_variance[row]
     elasticity = coefficients[ELASTICITY, 0]
     nudge = coefficients[ELASTICITY, 1 + ELASTICITY] - elasticity
+    walls, radius, time_step = layout.walls, layout.radius, layout.time_step
+    limits = (walls[1, 2] + radius, walls[0, 0] - radius), (walls[2, 3] + radius, walls[3, 1] - radius)
     total = 0.0
     for time in range(len(positions)):
         _factor(covariance, root)
@@ -294,12 +301,24 @@ def filter_stretch(
                 ahead[base + 2, 0] - moments[base + 2, 0], ahead[base + 3, 0] - moments[base + 3, 0]
             )
             for row in range(base, base + 2):
-                slowing = drag * TIME_STEP * moments[row + 2, 0]
-                added[row + 2] = (slack * change) ** 2 + (jitter / TIME_STEP) ** 2 + slowing**2
-                added[row] = added[row + 2] * TIME_STEP**2 / 4
+                slowing = drag * time_step * moments[row + 2, 0]
+                added[row + 2] = (slack * change) ** 2 + (jitter / time_step) ** 2 + slowing**2
+                added[row] = added[row + 2] * time_step**2 / 4
             seen = positions[time, base // 4]
             total -= _meet_walls(
-                moments, root, ahead, spread, added, base, seen, elasticity, nudge, noise, wall_sd, slack
+                moments,
+                root,
+                ahead,
+                spread,
+                added,
+                base,
+                seen,
+                limits,
+                elasticity,
+                nudge,
+                noise,
+                wall_sd,
+                slack,
             )
         moments, ahead = ahead, moments
         np.dot(spread, spread.T, covariance)
@@ -311,7 +330,9 @@ def filter_stretch(
         for puck in range(size // 4):
             seen = positions[time, puck]
             if not math.isnan(seen[0]):
-                density, surprises[time, puck] = _allow_surprise(moments, covariance, 4 * puck, seen, noise)
+                density, surprises[time, puck] = _allow_surprise(
+                    moments, covariance, 4 * puck, seen, noise, time_step
+                )
                 total += density
                 for axis in range(2):
                     _absorb(
@@ -323,5 +344,5 @@ def filter_stretch(
                         gain,
                         errors[time, puck, axis],
                     )
-        _rein_in(moments, covariance)
+        _rein_in(moments, covariance, time_step)
     return total

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from intuphys.pucks.dynamics import coefficients_of
+from intuphys.pucks.arena import PAPER_ARENA, Arena
+from intuphys.pucks.dynamics import Layout, coefficients_of
 from intuphys.pucks.inference.kalman import N_SLOPES, filter_stretch
 from intuphys.pucks.inference.stretches import Stretch
 from intuphys.pucks.lanes import LANES
@@ -71,6 +72,7 @@ class Evidence:
     noise: float
     least_noise: float
     wall_sd: float
+    arena: Arena = PAPER_ARENA
 
     def with_noise_left_by(self, laws: np.ndarray) -> "Evidence":
         """The same scene with its noise lowered to what these laws leave unexplained."""
@@ -86,8 +88,7 @@ class Evidence:
         lanes = np.tile(laws, (LANES + 8 * len(self.colors), 1))
         lanes[1:LANES] += _NUDGE * UNITS[:, None] * np.eye(N_SLOPES, N_LAWS)
         coefficients = coefficients_of(lanes)
-        patches = np.array(self.floor.patches, dtype=np.float64).reshape(-1, 4)
-        layout = (np.array(self.colors, np.int64), patches, np.array(self.floor.colors, np.int64))
+        layout = Layout.of(self.arena, self.colors, self.floor.patches, self.floor.colors)
         total, all_errors, all_surprises = 0.0, [], []
         for stretch in self.stretches:
             errors = np.empty((*stretch.positions.shape, LANES))

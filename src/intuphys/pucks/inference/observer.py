@@ -73,7 +73,9 @@ def distinct_floors(tracks: Tracks) -> tuple[Floor, ...]:
     seen = tracks.positions[tracks.seen]
     floors: dict[tuple[bytes, float], Floor] = {}
     for floor in tracks.floors:
-        floors.setdefault((floor.colors_under(seen).tobytes(), floor.unseen_friction), floor)
+        floors.setdefault(
+            (floor.colors_under(seen, tracks.arena.radius).tobytes(), floor.unseen_friction), floor
+        )
     return tuple(floors.values())[:_MAX_FLOORS]
 
 
@@ -106,13 +108,15 @@ def _observe_in_arena(tracks: Tracks) -> Observation:
     least_noise, noise = noise_bounds(tracks)
     floors = distinct_floors(tracks)
     stretches = stretches_of(tracks, noise)
-    reason = why_not_pucks(tracks.positions[tracks.seen], noise)
+    reason = why_not_pucks(tracks.positions[tracks.seen], noise, tracks.arena)
     if reason or not stretches:
         too_little = f"no three frames, at most {MAX_GAP + 1} apart, show every puck"
         verdict = Verdict("none", reason) if reason else Verdict("untested", too_little)
         return Observation(_belief(tracks, floors[0], None, verdict), tracks, floors[0], noise)
 
-    evidence = Evidence(stretches, tracks.colors, floors[0], noise, least_noise, tracks.least_noise)
+    evidence = Evidence(
+        stretches, tracks.colors, floors[0], noise, least_noise, tracks.least_noise, tracks.arena
+    )
     observation = _search_and_judge(tracks, evidence, floors)
     if observation.belief.verdict.fit == "none" and (reason := why_hard_to_follow(tracks)):
         verdict = Verdict("untested", reason)

@@ -7,10 +7,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from intuphys.charts import BLUE, GREY, new_figure, save_figure
-from intuphys.pucks.drawing import FPS, draw_frames
+from intuphys.pucks.drawing import draw_frames
 from intuphys.pucks.inference.answers import CANT_TELL, NO_FIT, answers_of, describe_fit
 from intuphys.pucks.inference.observer import Belief, Observation
-from intuphys.pucks.laws import RADIUS
 from intuphys.pucks.theory import PROPERTIES
 from intuphys.pucks.track_files import write_surfaces, write_tracks
 from intuphys.pucks.tracking.frames import read_frames
@@ -55,7 +54,7 @@ def _marked(
             trail = positions[max(step - _TRAIL_STEPS, 0) : step + 1, puck]
             x, y = trail[-1]
             pen.line(trail[~np.isnan(trail[:, 0])].ravel().tolist(), fill=_MARK, width=2)
-            pen.circle((x, y), RADIUS + 1, outline=_MARK, width=2)
+            pen.circle((x, y), observation.tracks.arena.radius + 1, outline=_MARK, width=2)
             pen.circle((x, y), 9, fill="white", outline=_MARK)
             pen.text((x, y), str(puck), fill="black", anchor="mm")
         yield np.asarray(image)
@@ -69,8 +68,10 @@ def save_observation(observation: Observation, source: Path, folder: Path) -> No
     draw_posterior(observation.belief, folder / "posterior.png")
     if tracks.video_steps is None:
         steps = np.flatnonzero(tracks.seen.any(axis=1))
-        frames = draw_frames(tracks.positions[steps], tracks.colors, floor.patches, floor.colors)
+        frames = draw_frames(
+            tracks.positions[steps], tracks.colors, floor.patches, floor.colors, tracks.arena
+        )
     else:
         steps, frames = tracks.video_steps, (frame.pixels for frame in read_frames(source))
-    rate = max(1, round(FPS * len(steps) / len(tracks.positions)))
+    rate = max(1, round(tracks.arena.frame_rate * len(steps) / len(tracks.positions)))
     write_video(_marked(observation, frames, steps), folder / "overlay.mp4", rate)

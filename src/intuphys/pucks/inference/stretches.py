@@ -5,8 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from intuphys.pucks.laws import HEIGHT, TIME_STEP, WIDTH
-from intuphys.pucks.tracks import Tracks
+from intuphys.pucks.tracks import Tracks, roughness
 
 MAX_GAP = 12  # steps for which a puck may go unseen before the forces on the others are unknown
 LEAST_NOISE = 0.05
@@ -43,8 +42,8 @@ def stretches_of(tracks: Tracks, noise: float) -> list[Stretch]:
         origin, span = tracks.positions[before, pucks], (after - before)[:, None]
         velocity = (tracks.positions[after, pucks] - origin) / span
         drift = (first - before)[:, None] * np.ones(2)
-        start = np.hstack([origin + drift * velocity, velocity / TIME_STEP])
-        speed_variance = np.full(origin.shape, (_SPEED_SD**2 + 4 * noise**2) / TIME_STEP**2)
+        start = np.hstack([origin + drift * velocity, velocity / tracks.arena.time_step])
+        speed_variance = np.full(origin.shape, (_SPEED_SD**2 + 4 * noise**2) / tracks.arena.time_step**2)
         variance = np.hstack([noise**2 + (drift * _SPEED_SD) ** 2, speed_variance])
         positions = np.ascontiguousarray(tracks.positions[first + 1 : end])
         found.append(Stretch(start.ravel(), variance.ravel(), positions))
@@ -62,28 +61,17 @@ def why_hard_to_follow(tracks: Tracks) -> str:
 
 def without_escapes(tracks: Tracks) -> Tracks:
     """A violent collision can throw a puck through a wall. Keep the time before, or the others after."""
-    distances = np.abs(tracks.positions - [WIDTH / 2, HEIGHT / 2]).max(axis=2)
+    distances = np.abs(tracks.positions - tracks.arena.centre).max(axis=2)
     escaped = distances[-1] > _GONE
     if not escaped.any() or escaped.all():
         return tracks
-    outside, gone = (np.argmax(distances[:, escaped] > reach, axis=0) for reach in (WIDTH / 2, _GONE))
+    outside, gone = (
+        np.argmax(distances[:, escaped] > reach, axis=0) for reach in (tracks.arena.centre.max(), _GONE)
+    )
     before, after = outside.min() - _LAST_STEPS, gone.max()
     if before > len(distances) - after:
         return replace(tracks, positions=tracks.positions[:before])
     return replace(tracks, positions=tracks.positions[after:, ~escaped], colors=tracks.colors[~escaped])
-
-
-def roughness(positions: np.ndarray) -> np.ndarray:
-    """Third differences over each four sightings in a row, scaled so that noise keeps its size."""
-    found = [np.empty(0)]
-    for path in positions.swapaxes(0, 1):
-        times = np.flatnonzero(~np.isnan(path[:, 0]))
-        if len(times) >= 4:
-            windows = np.lib.stride_tricks.sliding_window_view(times, 4)
-            weights = 1 / (windows[:, :, None] - windows[:, None, :] + np.eye(4)).prod(axis=2)
-            weights /= np.linalg.norm(weights, axis=1, keepdims=True)
-            found.append(np.abs(np.einsum("wk,wka->wa", weights, path[windows])).ravel())
-    return np.concatenate(found)
 
 
 def noise_bounds(tracks: Tracks) -> tuple[float, float]:

@@ -4,9 +4,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from intuphys.pucks.arena import Arena
 from intuphys.pucks.inference.free_laws import QUANTITIES, FreeFit, point_of
 from intuphys.pucks.inference.likelihood import LOOSE, TOLERANT, UNEXPLAINED_BY_CHANCE, Evidence, Score
-from intuphys.pucks.laws import FORCE_Y, HEIGHT, RADIUS, STIFFNESS, WALLS, WIDTH, laws_of
+from intuphys.pucks.laws import FORCE_Y, STIFFNESS, laws_of
 from intuphys.pucks.theory import PAIRWISE, all_theories
 
 Fit = Literal["fits", "approximate", "untested", "none"]
@@ -27,15 +28,15 @@ class Verdict(NamedTuple):
     reason: str = ""
 
 
-def why_not_pucks(positions: np.ndarray, noise: float) -> str:
+def why_not_pucks(positions: np.ndarray, noise: float, arena: Arena) -> str:
     """What rules out every theory at a glance, or nothing."""
     if noise > MAX_NOISE:
         return f"the positions jump by about {noise:.0f} px at random"
-    centre = np.array([WIDTH, HEIGHT]) / 2
-    reach = centre - WALLS[1, 2] - RADIUS + 3 + 3 * noise
-    outside = (np.abs(positions - centre) > reach).any(axis=1).sum() / max(len(positions), 1)
+    reach = arena.centre - arena.lowest + 3 + 3 * noise
+    outside = (np.abs(positions - arena.centre) > reach).any(axis=1).sum() / max(len(positions), 1)
     if outside > 0.05:
-        return f"{outside:.0%} of the positions lie in or beyond the walls of a {WIDTH}x{HEIGHT} px arena"
+        size = f"{arena.width}x{arena.height}"
+        return f"{outside:.0%} of the positions lie in or beyond the walls of a {size} px arena"
     return ""
 
 

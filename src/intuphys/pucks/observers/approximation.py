@@ -9,13 +9,14 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
 from intuphys.progress import progress
+from intuphys.pucks.arena import Arena
 from intuphys.pucks.laws import laws_of
 from intuphys.pucks.observers.evidence import evidence_table
 from intuphys.pucks.observers.statistics import (
     MAX_STATISTICS,
-    STATISTICS,
     observed_statistics,
     simulated_statistics,
+    statistic_ranges,
 )
 from intuphys.pucks.scene import Scene, read_scenes
 from intuphys.pucks.theory import ANSWERS, N_ANSWERS, PROPERTIES, QUESTIONS, sample_theories
@@ -26,13 +27,11 @@ PATHS_AT_ONCE = 2048
 # Counts and densities are indexed by property, statistic, true answer and bin.
 SHAPE = (len(PROPERTIES), MAX_STATISTICS, N_ANSWERS.max(), BINS)
 _PROPERTY = np.array([PROPERTIES.index(question.property) for question in QUESTIONS])
-_RANGES = np.array(
-    [[*ranges.values()] + [(0, 1)] * (MAX_STATISTICS - len(ranges)) for ranges in STATISTICS.values()]
-)
 
 
-def _bins(statistics: np.ndarray) -> np.ndarray:
-    low, high = np.moveaxis(_RANGES[_PROPERTY], -1, 0)
+def _bins(statistics: np.ndarray, arena: Arena) -> np.ndarray:
+    padded = [[*ranges.values(), *[(0, 1)] * MAX_STATISTICS] for ranges in statistic_ranges(arena).values()]
+    low, high = np.moveaxis(np.array([ranges[:MAX_STATISTICS] for ranges in padded])[_PROPERTY], -1, 0)
     return np.clip(np.nan_to_num((statistics - low) / (high - low)) * BINS, 0, BINS - 1).astype(int)
 
 
@@ -41,7 +40,12 @@ def _count_scene(scene: Scene, n_paths: int, rng: np.random.Generator) -> np.nda
     for done in range(0, n_paths, PATHS_AT_ONCE):
         theories = sample_theories(rng, min(PATHS_AT_ONCE, n_paths - done))
         statistics = simulated_statistics(scene, laws_of(theories))
-        index = (_PROPERTY[:, None], np.arange(MAX_STATISTICS), theories[..., None], _bins(statistics))
+        index = (
+            _PROPERTY[:, None],
+            np.arange(MAX_STATISTICS),
+            theories[..., None],
+            _bins(statistics, scene.arena),
+        )
         cells = np.ravel_multi_index(index, SHAPE)[np.isfinite(statistics)]
         counts += np.bincount(cells, minlength=counts.size).reshape(SHAPE)
     return counts
@@ -68,14 +72,14 @@ def smooth(counts: np.ndarray, bandwidth: float) -> np.ndarray:
 def log_likelihoods(scene: Scene, densities: np.ndarray) -> np.ndarray:
     """For each of the 41 answers, treating a question's statistics as independent."""
     statistics = observed_statistics(scene)
-    likelihoods = densities[_PROPERTY[:, None], np.arange(MAX_STATISTICS), :, _bins(statistics)]
+    likelihoods = densities[_PROPERTY[:, None], np.arange(MAX_STATISTICS), :, _bins(statistics, scene.arena)]
     summed = np.log(likelihoods).sum(axis=1, where=np.isfinite(statistics)[..., None])
     return summed[np.arange(SHAPE[2]) < N_ANSWERS[:, None]]
 
 
-def _density_table(densities: np.ndarray) -> pd.DataFrame:
+def _density_table(densities: np.ndarray, arena: Arena) -> pd.DataFrame:
     curves = []
-    for index, (name, statistics) in enumerate(STATISTICS.items()):
+    for index, (name, statistics) in enumerate(statistic_ranges(arena).items()):
         for by_answer, (statistic, (low, high)) in zip(densities[index], statistics.items(), strict=False):
             width = (high - low) / BINS
             for answer, probabilities in zip(ANSWERS[name], by_answer, strict=False):
@@ -92,4 +96,4 @@ def write_marginals(
     densities = smooth(count_statistics(scenes, paths, seed, threads), bandwidth)
     scores = {scene.id: log_likelihoods(scene, densities) for scene in scenes}
     write_table(evidence_table("sba", scores), out, "puck_marginals")
-    write_table(_density_table(densities), curves, "puck_statistic_densities")
+    write_table(_density_table(densities, scenes[0].arena), curves, "puck_statistic_densities")

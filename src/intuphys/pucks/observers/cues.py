@@ -8,10 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from intuphys.pucks.laws import CONTACT_DISTANCE, GLOBAL_DIRECTIONS
+from intuphys.pucks.laws import GLOBAL_DIRECTIONS
 from intuphys.pucks.observers.look_ahead import look_ahead_errors
 from intuphys.pucks.observers.viewing import View
-from intuphys.pucks.scenarios import CENTRE, LOWEST_START
 from intuphys.pucks.theory import (
     ANSWERS,
     COLOR_PAIRS,
@@ -30,7 +29,6 @@ LOOK_AHEAD_NOISES = (0.1, 0.3, 1.0)
 CREEP = 0.3  # A speed that looks like rest.
 TYPICAL_SPEED = 3.0
 LONGEST_COLLISION = 10
-NEAR = 2 * CONTACT_DISTANCE
 FIRST, MIDDLE, LAST = np.eye(3)
 RISING = LAST - FIRST
 
@@ -52,7 +50,7 @@ def _membership(labels: np.ndarray, count: int) -> np.ndarray:
 
 def _collisions(view: View) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
     """Each brief contact, from both sides: the two pucks, and all moves just before and just after."""
-    changes = np.diff((view.distances < CONTACT_DISTANCE).astype(int), axis=0)
+    changes = np.diff((view.distances < view.arena.contact_distance).astype(int), axis=0)
     for frame, puck, other in np.argwhere(changes == 1):
         partings = np.flatnonzero(changes[frame : frame + LONGEST_COLLISION, puck, other] == -1)
         if len(partings):
@@ -77,7 +75,8 @@ def mass_cues(view: View) -> Cues:
         "speed against the other pucks": by_color @ (speed - speed.mean()),
         "top speed": by_color @ _log_speed(np.percentile(view.speeds, 95, axis=0)),
         "time at rest": by_color @ (view.speeds < CREEP).mean(axis=0),
-        "time in contact": by_color @ (view.distances.min(axis=-1) < CONTACT_DISTANCE).mean(axis=0),
+        "time in contact": by_color
+        @ (view.distances.min(axis=-1) < view.arena.contact_distance).mean(axis=0),
         "recoils more than what it hits": _ratio(by_color @ recoil, by_color @ force, 1),
         "turns more than what it hits": _ratio(by_color @ turn, by_color @ force, 1),
         **{f"is {color}": np.eye(3)[index] for index, color in enumerate(PUCK_COLORS)},
@@ -106,12 +105,14 @@ def friction_cues(view: View) -> Cues:
 
 
 def pairwise_cues(view: View) -> Cues:
+    contact = view.arena.contact_distance
+    near = 2 * contact
     first, second = np.triu_indices(len(view.colors), 1)
     by_pair = _membership(PAIR_INDEX[view.colors[first], view.colors[second]], len(COLOR_PAIRS))
     distances = view.distances[:, first, second]
-    nearness = np.minimum(CONTACT_DISTANCE / distances, 1) ** 2
+    nearness = np.minimum(contact / distances, 1) ** 2
     free = view.free[:, first] & view.free[:, second]
-    passing = free & (distances < NEAR)
+    passing = free & (distances < near)
     towards = (view.positions[:, second] - view.positions[:, first]) / distances[..., None]
     pull = np.tanh(((view.accelerations[:, first] - view.accelerations[:, second]) * towards).sum(-1) / 0.3)
     bending = np.tanh(np.linalg.norm(view.accelerations, axis=-1) / 0.15)
@@ -124,8 +125,8 @@ def pairwise_cues(view: View) -> Cues:
     straight = by_pair @ (free * (1 - bending)).mean(axis=0)
     return {
         "stay together": np.outer(by_pair @ view.remembered(nearness), LAST),
-        "stay apart": np.outer(np.log1p(by_pair @ view.remembered(distances) / NEAR), FIRST),
-        "never meet": np.outer(by_pair @ (distances.min(axis=0) > CONTACT_DISTANCE), FIRST),
+        "stay apart": np.outer(np.log1p(by_pair @ view.remembered(distances) / near), FIRST),
+        "never meet": np.outer(by_pair @ (distances.min(axis=0) > contact), FIRST),
         "same colour": np.outer([a == b for a, b in COLOR_PAIRS], LAST),
         "pull on each other": np.outer(felt, RISING),
         "paths bend, most of all in passing": np.outer(
@@ -138,7 +139,8 @@ def pairwise_cues(view: View) -> Cues:
 def global_cues(view: View) -> Cues:
     none = np.eye(len(GLOBAL_DIRECTIONS))[0]
     # For each direction, 0 in the middle of the arena and 1 at the wall.
-    sides = (view.positions - CENTRE) / (CENTRE - LOWEST_START) @ GLOBAL_DIRECTIONS.T
+    centre = view.arena.centre
+    sides = (view.positions - centre) / (centre - view.arena.lowest) @ GLOBAL_DIRECTIONS.T
     moves = (view.positions[20:] - view.positions[:-20]) @ GLOBAL_DIRECTIONS.T
     shift = (sides[-40:].mean(axis=(0, 1)) - sides[:20].mean(axis=(0, 1))).clip(0)
     together = np.sqrt(np.tanh(moves.min(axis=1).clip(0) / 20).mean(axis=0))

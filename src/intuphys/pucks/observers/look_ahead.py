@@ -11,7 +11,6 @@ from intuphys.pucks.laws import (
     MASSES,
     N_LAWS,
     STIFFNESS,
-    TIME_STEP,
     laws_of,
 )
 from intuphys.pucks.observers.viewing import View
@@ -27,8 +26,10 @@ def look_ahead_errors(view: View) -> np.ndarray:
 
     An error counts relative to the puck's speed, as in Weber's law. Collisions are left out.
     """
-    states = np.concatenate([view.positions, (view.arriving + view.leaving) / (2 * TIME_STEP)], axis=-1)
-    scene = Scene("", view.colors, view.patches, view.patch_colors, states)
+    states = np.concatenate(
+        [view.positions, (view.arriving + view.leaving) / (2 * view.arena.time_step)], axis=-1
+    )
+    scene = Scene("", view.colors, view.patches, view.patch_colors, states, view.arena)
     strengths = laws_of(all_theories()[: len(all_theories()) // len(RANKINGS)])[:, _LINEAR]
     units = strengths.max(axis=0)
     amounts = strengths / units
@@ -43,7 +44,9 @@ def look_ahead_errors(view: View) -> np.ndarray:
         no_wall = (ahead[..., :2] != states[..., :2]).any(axis=-1).all(axis=0)
         no_contact = (ahead[0, ..., 2:] == states[..., 2:]).all(axis=-1)
         weights = ((view.free & no_wall & no_contact) / (view.speeds + 1))[..., None]
-        effects = ((ahead[1:, ..., 2:] - ahead[0, ..., 2:]) * TIME_STEP * weights).reshape(len(units), -1)
+        effects = ((ahead[1:, ..., 2:] - ahead[0, ..., 2:]) * view.arena.time_step * weights).reshape(
+            len(units), -1
+        )
         seen = (view.accelerations * weights).ravel()
         predicted_squared = (amounts @ (effects @ effects.T) * amounts).sum(axis=1)
         errors.append(predicted_squared - 2 * amounts @ (effects @ seen) + seen @ seen)

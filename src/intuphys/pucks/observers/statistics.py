@@ -7,27 +7,30 @@ as the turn at collisions of a colour that never collides, is NaN.
 import numpy as np
 
 from intuphys.compiled import kernel
+from intuphys.pucks.arena import Arena
 from intuphys.pucks.dynamics import Layout, coefficients_of, layout_of, record, to_lanes, touches
 from intuphys.pucks.lanes import LANES, load, sqrt, store, where
-from intuphys.pucks.laws import CONTACT_DISTANCE
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import FRICTION, GLOBAL, PAIR_INDEX, PAIRWISE, QUESTIONS
 
-# The name of each statistic, and the range to which it is clipped.
-STATISTICS = {
-    "mass": {"mean speed": (0, 15000), "speed ratio at collisions": (0, 1), "turn at collisions": (-1, 1)},
-    "friction": {"speed lost a step": (-200, 300), "time at rest": (0, 1)},
-    "pairwise": {"mean distance": (0, 700), "change of distance": (-700, 700)},
-    "global": {
-        "mean x": (0, 640),
-        "mean y": (0, 480),
-        "change of x": (-640, 640),
-        "change of y": (-480, 480),
-    },
-}
 MAX_STATISTICS = 4
 REST_SPEED = 200.0
 _FRICTION, _PAIRWISE, _N_QUESTIONS = FRICTION.start, PAIRWISE.start, len(QUESTIONS)
+
+
+def statistic_ranges(arena: Arena) -> dict[str, dict[str, tuple[float, float]]]:
+    """Each property's statistics, and the range to which each is clipped."""
+    (x, y), far = arena.size, 0.875 * float(np.hypot(*arena.size))
+    return {
+        "mass": {
+            "mean speed": (0, 15000),
+            "speed ratio at collisions": (0, 1),
+            "turn at collisions": (-1, 1),
+        },
+        "friction": {"speed lost a step": (-200, 300), "time at rest": (0, 1)},
+        "pairwise": {"mean distance": (0, far), "change of distance": (-far, far)},
+        "global": {"mean x": (0, x), "mean y": (0, y), "change of x": (-x, x), "change of y": (-y, y)},
+    }
 
 
 @kernel(_nrt=False)
@@ -37,8 +40,9 @@ def _add(totals, question, statistic, amount, count):  # type: ignore[no-untyped
 
 
 @kernel(_nrt=False)
-def _add_pairs(paths: np.ndarray, colors: np.ndarray, free: np.ndarray, totals: np.ndarray) -> None:
+def _add_pairs(paths: np.ndarray, layout: Layout, free: np.ndarray, totals: np.ndarray) -> None:
     """Also clears `free` (steps, pucks, lanes) wherever a puck touches another."""
+    colors, contact = layout.colors, layout.contact_distance
     for i in range(len(colors)):
         for j in range(i + 1, len(colors)):
             summed = first = distance = load(free, (0, i, 0)) * 0
@@ -49,7 +53,7 @@ def _add_pairs(paths: np.ndarray, colors: np.ndarray, free: np.ndarray, totals: 
                 first = distance if time == 0 else first
                 summed = summed + distance
                 for puck in (i, j):
-                    still_free = where(distance < CONTACT_DISTANCE, 0, load(free, (time, puck, 0)))
+                    still_free = where(distance < contact, 0, load(free, (time, puck, 0)))
                     store(free, (time, puck, 0), still_free)
             question = _PAIRWISE + PAIR_INDEX[colors[i], colors[j]]
             _add(totals, question, 0, summed, len(paths))
@@ -58,7 +62,7 @@ def _add_pairs(paths: np.ndarray, colors: np.ndarray, free: np.ndarray, totals: 
 
 @kernel(_nrt=False)
 def _add_puck(paths: np.ndarray, layout: Layout, puck: int, free: np.ndarray, totals: np.ndarray) -> None:
-    colors, patches, patch_colors = layout
+    colors, patches, patch_colors = layout.colors, layout.patches, layout.patch_colors
     # The velocity as it was when the puck last touched no other.
     before_x, before_y = load(paths, (0, puck, 2, 0)), load(paths, (0, puck, 3, 0))
     before = sqrt(before_x * before_x + before_y * before_y)
@@ -75,7 +79,7 @@ def _add_puck(paths: np.ndarray, layout: Layout, puck: int, free: np.ndarray, to
         _add(totals, GLOBAL, 0, x, 1)
         _add(totals, GLOBAL, 1, y, 1)
         for patch in range(len(patches)):
-            on = where(touches(x, y, patches, patch), x * 0 + 1, 0)
+            on = where(touches(x, y, layout.radius, patches, patch), x * 0 + 1, 0)
             sliding = on * is_free * was_free
             _add(totals, _FRICTION + patch_colors[patch], 0, sliding * (before - speed), sliding)
             _add(totals, _FRICTION + patch_colors[patch], 1, where(speed < REST_SPEED, on, 0), on)
@@ -90,7 +94,7 @@ def _add_puck(paths: np.ndarray, layout: Layout, puck: int, free: np.ndarray, to
 def _summarise(paths: np.ndarray, layout: Layout) -> np.ndarray:
     free = np.ones((len(paths), paths.shape[1], LANES), paths.dtype)
     totals = np.zeros((2, _N_QUESTIONS, MAX_STATISTICS, LANES), paths.dtype)
-    _add_pairs(paths, layout[0], free, totals)
+    _add_pairs(paths, layout, free, totals)
     for puck in range(paths.shape[1]):
         _add_puck(paths, layout, puck, free, totals)
     return totals

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from intuphys.pucks.arena import Arena
 from intuphys.pucks.dynamics import touches
-from intuphys.pucks.laws import CONTACT_DISTANCE
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import PATCH_COLORS
 
@@ -14,6 +14,7 @@ from intuphys.pucks.theory import PATCH_COLORS
 class View:
     """Every array over time covers the same frames: those with a frame before and after."""
 
+    arena: Arena
     colors: np.ndarray
     patches: np.ndarray
     patch_colors: np.ndarray
@@ -31,15 +32,17 @@ class View:
         moves = np.diff(shown, axis=0)
         distances = np.linalg.norm(shown[:, :, None] - shown[:, None], axis=-1)
         distances[:, np.eye(len(scene.colors), dtype=bool)] = np.inf
-        apart = distances.min(axis=-1) >= CONTACT_DISTANCE
+        apart = distances.min(axis=-1) >= scene.arena.contact_distance
         # A puck that meets a wall stands still for a frame.
         moving = abs(moves).sum(axis=-1) > 0
         free = apart[:-2] & apart[1:-1] & apart[2:] & moving[:-1] & moving[1:]
         positions = shown[1:-1]
         on_surface = np.zeros((len(PATCH_COLORS), *free.shape), dtype=bool)
         for patch, color in enumerate(scene.patch_colors):
-            on_surface[color] |= touches.py_func(positions[..., 0], positions[..., 1], scene.patches, patch)
-        layout = (scene.colors, scene.patches, scene.patch_colors)
+            on_surface[color] |= touches.py_func(
+                positions[..., 0], positions[..., 1], scene.arena.radius, scene.patches, patch
+            )
+        layout = (scene.arena, scene.colors, scene.patches, scene.patch_colors)
         return cls(*layout, positions, moves[:-1], moves[1:], distances[1:-1], free, on_surface)
 
     @property

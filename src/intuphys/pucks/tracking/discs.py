@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from intuphys.compiled import kernel
-from intuphys.pucks.drawing import DISC_RADIUS
-from intuphys.pucks.laws import RADIUS
+from intuphys.pucks.arena import PAPER_ARENA
 
+RADIUS, DISC_RADIUS = PAPER_ARENA.radius, PAPER_ARENA.disc_radius
 MAX_DISCS = 32
 _WHITE = 3
 _STRIDE = 4

@@ -10,14 +10,15 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from intuphys.errors import InputError
+from intuphys.pucks.arena import PAPER_ARENA
 from intuphys.pucks.drawing import PATCH_RGB, PUCK_RGB
-from intuphys.pucks.laws import HEIGHT, WALLS, WIDTH
 
+WIDTH, HEIGHT = PAPER_ARENA.size
 MAX_BYTES = 200_000_000
 MAX_FRAMES = 4_800
 MAX_PIXELS = 3840 * 2160
 LEAST_ARENA_WIDTH = 140
-_WALL = int(WALLS[1, 2])
+_WALL = PAPER_ARENA.wall
 _PALETTE = np.vstack([PUCK_RGB, PATCH_RGB, [(255, 255, 255), (0, 0, 0)]]).astype(int)
 
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from intuphys.compiled import kernel
+from intuphys.pucks.arena import PAPER_ARENA
 from intuphys.pucks.drawing import PATCH_RGB
-from intuphys.pucks.laws import HEIGHT, RADIUS, WALLS, WIDTH
 from intuphys.pucks.tracks import MAX_PATCHES, Floor, with_other_orders
 
+(WIDTH, HEIGHT), RADIUS = PAPER_ARENA.size, PAPER_ARENA.radius
 _WHITE, _UNKNOWN = 3, 4
 _PALETTE = np.vstack([PATCH_RGB, [(255, 255, 255), (0, 0, 0)]]).astype(float)
-_WALL = int(WALLS[1, 2])
+_WALL = PAPER_ARENA.wall
 _THINNEST = 5  # anything thinner is the blur between two colours
 _LEAST_AREA = 150
 _HIDDEN_EDGE_STEP = 10

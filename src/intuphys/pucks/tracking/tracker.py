@@ -5,13 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from intuphys.errors import InputError
-from intuphys.pucks.inference.stretches import roughness
-from intuphys.pucks.laws import FRAMES_PER_SECOND, HEIGHT, WIDTH
+from intuphys.pucks.arena import PAPER_ARENA
 from intuphys.pucks.tracking.discs import find_discs, ring_offset
 from intuphys.pucks.tracking.frames import read_frames
 from intuphys.pucks.tracking.identities import link
 from intuphys.pucks.tracking.patches import add_uncovered, find_floors
-from intuphys.pucks.tracks import MAX_PUCKS, MAX_STEPS, Tracks
+from intuphys.pucks.tracks import MAX_PUCKS, MAX_STEPS, Tracks, roughness
 
 # Pucks are drawn at their position rounded down: half a pixel short on average, give or take 0.3.
 _ROUNDING_SHIFT, _LEAST_NOISE = 0.5, 0.35
@@ -39,7 +38,7 @@ def _timings(positions: np.ndarray, times: np.ndarray) -> list[np.ndarray]:
 
     A converter drops or repeats frames by its own rounding, which shows in how smooth the paths are.
     """
-    by_clock, by_count = (times - times.min()) * FRAMES_PER_SECOND, np.arange(len(times))
+    by_clock, by_count = (times - times.min()) * PAPER_ARENA.frame_rate, np.arange(len(times))
     if np.abs(by_clock - by_count).max() < 0.25 or by_clock.max() >= MAX_STEPS:
         return [by_count]
     roundings = [(by_clock + phase).astype(int) for phase in np.arange(0.01, 1, 1 / 24)]
@@ -48,7 +47,7 @@ def _timings(positions: np.ndarray, times: np.ndarray) -> list[np.ndarray]:
 
 def track_video(path: Path) -> list[Tracks]:
     """The tracks in a video: one reading, or two if its frame rate leaves the timing in doubt."""
-    sums = np.zeros((HEIGHT, WIDTH, 4), np.float32)
+    sums = np.zeros((PAPER_ARENA.height, PAPER_ARENA.width, 4), np.float32)
     discs: list[np.ndarray] = []
     times, offsets, zoom = [], [], 1.0
     for index, frame in enumerate(read_frames(path)):

@@ -5,13 +5,14 @@ from pathlib import Path
 import pandas as pd
 
 from intuphys.charts import BLACK, GREY, MARKERS, PALETTE, new_figure, save_figure
-from intuphys.pucks.laws import FRAMES_PER_SECOND, N_STEPS
+from intuphys.pucks.arena import PAPER_ARENA
+from intuphys.pucks.laws import N_STEPS
 from intuphys.pucks.theory import PROPERTIES
 
 # Each curve also passes through the whole scene at 1 px of noise.
 _PANELS = (
     ("noise", 1.0, "Noise in the positions (px)", "Whole scenes"),
-    ("seconds", N_STEPS / FRAMES_PER_SECOND, "Seconds watched", "1 px of noise"),
+    ("seconds", N_STEPS / PAPER_ARENA.frame_rate, "Seconds watched", "1 px of noise"),
 )
 
 

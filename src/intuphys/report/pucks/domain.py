@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 
 from intuphys.charts import BLACK, new_figure, save_figure
 from intuphys.pucks.drawing import draw_frames
-from intuphys.pucks.laws import FRAMES_PER_SECOND
 from intuphys.pucks.scene import Scene, read_scenes
 
 EXAMPLE = "world3_1"
@@ -34,5 +33,5 @@ def draw(stimuli: Path, out: Path) -> None:
         draw_scene(axis, scene, frame)
         trail = scene.states[max(frame - TRAIL, 0) : frame + 1, :, :2]
         axis.plot(*np.moveaxis(trail, -1, 0), color=BLACK, linewidth=1, linestyle=":")
-        axis.set_title(f"{frame / FRAMES_PER_SECOND:.1f} s")
+        axis.set_title(f"{frame / scene.arena.frame_rate:.1f} s")
     save_figure(figure, out)

@@ -10,7 +10,7 @@ from intuphys.charts import BLACK, new_figure, save_figure
 from intuphys.people.pucks.questions import IN_SAMPLE, PUBLISHED, read_predictions
 from intuphys.pucks.dynamics import rollouts
 from intuphys.pucks.laws import laws_of
-from intuphys.pucks.observers.statistics import STATISTICS, observed_statistics
+from intuphys.pucks.observers.statistics import observed_statistics, statistic_ranges
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import ANSWERS, PAIR_INDEX, PAIRWISE, QUESTIONS, true_theory
 from intuphys.report.pucks.domain import draw_scene, read_example
@@ -55,7 +55,7 @@ def draw(
     errors.margins(y=0.1)
     errors.set(title="(b) Ideal observer", ylabel="Log posterior, summed over the other laws")
 
-    statistic = next(iter(STATISTICS["pairwise"]))
+    statistic = next(iter(statistic_ranges(scene.arena)["pairwise"]))
     table = read_table(curves, "puck_statistic_densities")
     for force, color in zip(FORCES, ANSWER_COLORS, strict=True):
         curve = table[(table["statistic"] == statistic) & (table["answer"] == force)]
