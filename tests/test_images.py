@@ -2,6 +2,7 @@ import struct
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import ExifTags, Image
 
@@ -71,7 +72,7 @@ def test_unreadable_files_are_named_with_their_cause(tmp_path, picture):
     Image.fromarray(picture).save(tmp_path / "cut.jpg")
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "cut.jpg").read_bytes()[:-60])
     (tmp_path / "text.png").write_text("not a picture")
-    causes = {"cut.jpg": "damaged", "text.png": "not a JPEG, PNG or WebP", "absent.png": "No such file"}
+    causes = {"cut.jpg": "damaged", "text.png": "not a JPEG, PNG, WebP or HEIC", "absent.png": "No such file"}
     for name, cause in causes.items():
         with pytest.raises(InputError, match=f"{name}: {cause}"):
             read_image(tmp_path / name)
@@ -86,5 +87,19 @@ def test_folders_are_searched_for_pictures_only(tmp_path):
 
 
 def test_a_folder_without_pictures_is_an_error(tmp_path):
-    with pytest.raises(InputError, match="no JPEG, PNG or WebP"):
+    with pytest.raises(InputError, match="no JPEG, PNG, WebP or HEIC"):
         find_images([tmp_path])
+
+
+def test_heic_is_read_upright_and_refused_when_cut_short(tmp_path):
+    pillow_heif.register_heif_opener()
+    upright = np.zeros((96, 64, 3), np.uint8)
+    upright[:48, :, 0] = 255
+    exif = Image.Exif()
+    exif[0x0112] = 6  # a phone held upright stores its picture turned to the left
+    path = tmp_path / "IMG_1.HEIC"
+    Image.fromarray(np.rot90(upright)).save(path, exif=exif.tobytes(), quality=95)
+    assert np.abs(read_image(path).astype(int) - upright).mean() < 4
+    path.write_bytes(path.read_bytes()[:-40])
+    with pytest.raises(InputError, match=r"IMG_1\.HEIC"):
+        read_image(path)

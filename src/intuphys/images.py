@@ -1,7 +1,8 @@
-"""Read users' pictures: JPEG, PNG or WebP, upright, as RGB."""
+"""Read users' pictures: JPEG, PNG, WebP or HEIC, upright, as RGB."""
 
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,9 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from intuphys.errors import InputError
 
 MAX_MEGAPIXELS = 100
-FORMATS = ("JPEG", "PNG", "WEBP")
-SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp"}
+SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".heic", ".heif", ".hif"}
 # Listed from folders too, so that they are refused by name instead of silently left out.
-UNSUPPORTED_SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".heif", ".tif", ".tiff"}
+UNSUPPORTED_SUFFIXES = {".avif", ".bmp", ".gif", ".tif", ".tiff"}
 
 
 def find_images(paths: Iterable[Path]) -> list[Path]:
@@ -32,7 +32,7 @@ def find_images(paths: Iterable[Path]) -> list[Path]:
             and not any(part.startswith(".") for part in file.relative_to(path).parts)
         )
         if not pictures:
-            raise InputError(f"{path}: no JPEG, PNG or WebP pictures in this folder")
+            raise InputError(f"{path}: no JPEG, PNG, WebP or HEIC pictures in this folder")
         found += pictures
     return found
 
@@ -47,7 +47,7 @@ def read_image(path: Path, max_side: int | None = None) -> NDArray[np.uint8]:
         # Pillow starts to warn a little below our own limit.
         with (
             warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(path, formats=FORMATS) as stored,
+            _open(path) as stored,
         ):
             if stored.width * stored.height > MAX_MEGAPIXELS * 10**6:
                 raise InputError(too_large)
@@ -57,10 +57,19 @@ def read_image(path: Path, max_side: int | None = None) -> NDArray[np.uint8]:
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except UnidentifiedImageError as error:
-        raise InputError(f"{path}: not a JPEG, PNG or WebP picture") from error
-    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(f"{path}: not a JPEG, PNG, WebP or HEIC picture") from error
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or f"damaged picture ({error})"
         raise InputError(f"{path}: {cause}") from error
+
+
+def _open(path: Path) -> Image.Image:
+    with suppress(UnidentifiedImageError):
+        return Image.open(path, formats=("JPEG", "PNG", "WEBP"))
+    from pillow_heif import register_heif_opener  # only now, since a bare GPU node lacks it
+
+    register_heif_opener()
+    return Image.open(path, formats=("HEIF",))
 
 
 def _upright_rgb(image: Image.Image, max_side: int | None) -> Image.Image:

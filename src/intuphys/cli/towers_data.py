@@ -6,8 +6,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from intuphys.errors import InputError
-
 app = typer.Typer()
 
 Jobs = Annotated[
@@ -35,13 +33,21 @@ def generate(
     jobs: Jobs = None,
 ) -> None:
     """Simulate new towers and store them as a scene table."""
-    if out.exists() and not overwrite:
-        raise InputError(f"{out} exists. Choose another --out, or pass --overwrite.")
     from joblib import cpu_count
 
-    from intuphys.towers.world.generation import Order, parse_heights
+    from intuphys.towers.world import generation
 
-    Order(name, seed, parse_heights(blocks), fall_share, distance, count).write(out, jobs or cpu_count())
+    generation.generate(
+        count,
+        blocks=blocks,
+        fall_share=fall_share,
+        distance=distance,
+        seed=seed,
+        name=name,
+        out=out,
+        overwrite=overwrite,
+        jobs=jobs or cpu_count(),
+    )
     typer.echo(f"Wrote {count:,} towers to {out}.", err=True)
 
 

@@ -1,7 +1,8 @@
 """Export a scene table as a folder of pictures, recordings or videos, with a labels.csv."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from math import gcd
 from pathlib import Path
 from typing import NamedTuple
@@ -9,16 +10,20 @@ from typing import NamedTuple
 import h5py
 import numpy as np
 from isal import isal_zlib
-from joblib import Parallel, delayed
+from joblib import delayed
+from PIL import Image
 
 from intuphys.errors import InputError
+from intuphys.outputs import claiming
+from intuphys.process import workers
 from intuphys.progress import progress
 from intuphys.spreadsheets import write_sheet
-from intuphys.storage import replacing
+from intuphys.storage import remove_abandoned, replacing
 from intuphys.towers.world.camera import View
 from intuphys.towers.world.recording import Recording
-from intuphys.towers.world.scene import Scene, SceneTable
-from intuphys.towers.world.simulation import FRAMES_PER_SECOND, ContactEvent, ContactSimulator
+from intuphys.towers.world.render import render
+from intuphys.towers.world.scene import Scene, Scenes, SceneTable
+from intuphys.towers.world.simulation import FRAMES_PER_SECOND, ContactEvent, ContactSimulator, Simulator
 
 FORMAT_VERSION = 1
 # Larger chunks are quicker to write, but the compressor loses track of repeats in long runs of floats.
@@ -28,7 +33,7 @@ EVENT = np.dtype(list(zip(ContactEvent._fields, ("f4", "u1", "u1", "?", "f4"), s
 
 def write_recording(scene: Scene, simulator: ContactSimulator, size: int, path: Path) -> None:
     recording = Recording(scene, simulator, size)
-    with replacing(path) as partial, h5py.File(partial, "w") as file:
+    with h5py.File(path, "w") as file:
         file.attrs.update(
             format_version=FORMAT_VERSION,
             id=scene.id,
@@ -79,27 +84,17 @@ class Format(NamedTuple):
 
 
 def _write_images(batch: Batch, size: int) -> None:
-    from PIL import Image
-
-    from intuphys.towers.world.render import render_image
-
     for scene, path in batch:
-        with replacing(path) as partial:
-            Image.fromarray(render_image(scene, size)).save(partial, compress_level=1)
+        Image.fromarray(render(scene, size)).save(path, compress_level=1)
 
 
 def _write_recordings(batch: Batch, size: int) -> None:
-    from intuphys.towers.export import write_recording
-    from intuphys.towers.world.simulation import ContactSimulator
-
     with ContactSimulator() as simulator:
         for scene, path in batch:
             write_recording(scene, simulator, size, path)
 
 
 def _write_videos(batch: Batch, size: int) -> None:
-    from intuphys.towers.world.recording import Recording
-    from intuphys.towers.world.simulation import FRAMES_PER_SECOND, Simulator
     from intuphys.video import write_video
 
     with Simulator() as simulator:
@@ -114,34 +109,64 @@ FORMATS = {
 }
 
 
+LABELS = "labels.csv"
 _FILE_NAME = re.compile(r"\w[\w.-]*")
 
 
 def export_towers(
-    scenes: Path, out: Path, kind: str = "images", size: int = 224, limit: int | None = None, jobs: int = 1
+    scenes: Scenes,
+    out: Path | str,
+    kind: str = "images",
+    size: int = 224,
+    limit: int | None = None,
+    jobs: int = 1,
 ) -> int:
-    """Write the first `limit` towers, or all, and return their number. labels.csv is written last."""
-    table = SceneTable.read(scenes)
-    labels = table.summary[:limit]
-    for tower, repeated in zip(labels["id"], labels["id"].duplicated(), strict=True):
+    """Write the first `limit` towers, or all, into a new or empty folder, and return their number.
+
+    `kind` is `images`, `recordings` or `videos`. The files and labels.csv appear only once all are written.
+    """
+    if kind not in FORMATS:
+        raise InputError(f"Towers are exported as {', '.join(FORMATS)}, not as {kind!r}.")
+    table, out = SceneTable.of(scenes)[:limit], Path(out)
+    labels = table.summary
+    for tower, repeated in zip(labels["id"], labels["id"].str.casefold().duplicated(), strict=True):
         if repeated or not _FILE_NAME.fullmatch(tower):
-            raise InputError(f"The id {tower!r} in {scenes} is repeated or cannot be a file name.")
-    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
-        raise InputError(f"{out} exists and is not an empty folder. Choose another --out, or remove it.")
+            raise InputError(f"The id {tower!r} is repeated or cannot be a file name.")
 
     write, column, suffix, per_task = FORMATS[kind]
     names = [f"{tower}{suffix}" for tower in labels["id"]]
     batches = [range(len(names))[start : start + per_task] for start in range(0, len(names), per_task)]
-    tasks = (delayed(write)([(table[row], out / names[row]) for row in rows], size) for rows in batches)
-    with Parallel(max(min(jobs, len(batches)), 1), return_as="generator") as parallel:
-        written = (row for _, rows in zip(parallel(tasks), batches, strict=True) for row in rows)
-        count = sum(1 for _ in progress(written, f"Exporting {kind}", len(names)))
-
-    rows = zip(names, labels.itertuples(index=False), strict=True)
-    with replacing(out / "labels.csv") as partial, partial.open("w", encoding="utf-8", newline="") as stream:
-        write_sheet(
-            stream,
-            [column, "id", "n_blocks", "fell", "margin"],
-            ((name, row.id, row.n_blocks, int(row.fell), round(row.margin, 6)) for name, row in rows),
+    with _filling(out) as folder:
+        tasks = (
+            delayed(write)([(table[row], folder / names[row]) for row in rows], size) for rows in batches
         )
+        with workers(min(jobs, len(batches))) as parallel:
+            written = (row for _, rows in zip(parallel(tasks), batches, strict=True) for row in rows)
+            count = sum(1 for _ in progress(written, f"Exporting {kind}", len(names)))
+        rows = zip(names, labels.itertuples(index=False), strict=True)
+        with (folder / LABELS).open("w", encoding="utf-8", newline="") as stream:
+            write_sheet(
+                stream,
+                [column, "id", "n_blocks", "fell", "margin"],
+                ((name, row.id, row.n_blocks, int(row.fell), round(row.margin, 6)) for name, row in rows),
+            )
     return count
+
+
+@contextmanager
+def _filling(out: Path) -> Iterator[Path]:
+    """Yield a folder whose files move into `out` on success. A shell may be in `out`, so it stays."""
+    in_use = InputError(f"{out} exists and is not an empty folder. Choose another --out, or remove it.")
+    if out.is_file():
+        raise in_use
+    with claiming(out / LABELS):
+        remove_abandoned(out.absolute())
+        if any(path.name != f".{LABELS}.lock" for path in out.iterdir()):
+            raise in_use
+        whole = out / "files"
+        with replacing(whole) as partial:
+            partial.mkdir()
+            yield partial
+        for path in sorted(whole.iterdir(), key=lambda path: path.name == LABELS):
+            path.rename(out / path.name)
+        whole.rmdir()

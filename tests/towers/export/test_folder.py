@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from intuphys.errors import InputError, RunError
+from intuphys.errors import InputError
 from intuphys.towers.export import FORMATS, export_towers
 from intuphys.towers.world.actions import wait
 from intuphys.towers.world.environment import TowerEnv
@@ -95,7 +95,7 @@ def test_a_folder_in_use_is_left_alone(table, tmp_path):
     ("change", "error", "cause"),
     [
         ({"id": "../outside"}, InputError, "cannot be a file name"),
-        ({"fell": True}, RunError, "as its label says"),
+        ({"fell": True}, InputError, "contradicts its blocks"),
     ],
 )
 def test_a_scene_that_would_give_wrong_files_is_refused(table, tmp_path, change, error, cause):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from intuphys.compiled import kernel
+from intuphys.errors import InputError
 from intuphys.towers.world.boxes import Boxes, corners
 
 
@@ -91,6 +92,7 @@ def pixel_ray(view: View, x: float, y: float) -> tuple[float, float, float]:
 
 
 REFERENCE_SIZE = 224
+MOST_CAMERAS = 10_000
 
 
 @dataclass(frozen=True)
@@ -122,10 +124,11 @@ def frame_tower(tower: Boxes, framing: Framing, rng: np.random.Generator) -> Cam
     target = (points.min(axis=(0, 1)) + points.max(axis=(0, 1))) / 2
     # Towers above four blocks do not fit at the usual widths.
     smallest, largest = np.multiply(framing.block_pixels, min(1, 4.5 / len(points)))
-    while True:
+    for _ in range(MOST_CAMERAS):
         camera = aim_camera(target, rng.uniform(smallest, largest), framing, rng)
         view = camera.view(REFERENCE_SIZE)
         widths = view.focal / ((tower.centres - view.eye) @ view.axes[2])
         off_centre = np.abs(view.project(points) - REFERENCE_SIZE / 2).max()
         if off_centre < REFERENCE_SIZE / 2 - 3 and smallest <= widths.min() and widths.max() <= largest:
             return camera
+    raise InputError(f"None of {MOST_CAMERAS:,} random cameras shows the whole of this tower.")

@@ -2,19 +2,21 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from math import floor, inf
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from intuphys.errors import InputError
+from intuphys.process import workers
 from intuphys.progress import progress
 from intuphys.towers.world.boxes import posed_boxes, upright_poses
 from intuphys.towers.world.camera import Framing, frame_tower
-from intuphys.towers.world.scene import Scene, write_scenes
+from intuphys.towers.world.scene import Scene, SceneTable, claiming_table, write_scenes
 from intuphys.towers.world.simulation import Simulator, at_mask_times, has_fallen
 from intuphys.towers.world.statics import joint_margins
 from intuphys.towers.world.variation import draw_colors
@@ -96,7 +98,7 @@ class TowerSet:
         """Yield the first `count` towers in order."""
         tasks = [range(count)[start : start + TOWERS_PER_TASK] for start in range(0, count, TOWERS_PER_TASK)]
         wave = TASKS_AT_ONCE * processes
-        with Parallel(min(processes, len(tasks)), return_as="generator") as parallel:
+        with workers(min(processes, len(tasks))) as parallel:
             for first in range(0, len(tasks), wave):
                 for scenes in parallel(delayed(self.simulate)(task) for task in tasks[first : first + wave]):
                     yield from scenes
@@ -133,6 +135,8 @@ class Order(TowerSet):
         nearest, furthest = self.distance
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", self.name):
             raise InputError(f"A name is a letter and up to 39 letters, digits, _ or -, not {self.name!r}.")
+        if self.count < 1 or self.seed < 0:
+            raise InputError(f"count must be 1 or more and seed 0 or more, not {self.count} and {self.seed}.")
         if not 0 <= self.fall_share <= 1:
             raise InputError(f"The share of towers that fall must be 0 to 1, not {self.fall_share}.")
         if not 0 <= nearest < furthest:
@@ -142,9 +146,6 @@ class Order(TowerSet):
             )
         if nearest >= LARGEST_MARGIN and self.fall_share < 1:
             raise InputError(f"No tower stands {LARGEST_MARGIN} block widths or more from tipping.")
-
-    def write(self, out: Path, jobs: int = 1) -> None:
-        write_scenes(progress(self.scenes(self.count, jobs), "Simulating towers", self.count), out)
 
     def _scene(self, simulator: Simulator, index: int) -> Scene:
         turn, place = divmod(index, len(self.heights))
@@ -166,3 +167,42 @@ def parse_heights(text: str) -> tuple[int, ...]:
             )
         heights.update(span)
     return tuple(sorted(heights))
+
+
+def generate(
+    count: int = 100,
+    *,
+    blocks: int | str | Iterable[int] = "2-4",
+    fall_share: float = 0.5,
+    distance: tuple[float, float] = (0, inf),
+    seed: int = 0,
+    name: str = "custom",
+    out: Path | str | None = None,
+    overwrite: bool = False,
+    jobs: int = 1,
+) -> SceneTable:
+    """Simulate `count` random towers of cubes, and return them as a scene table.
+
+    Args:
+        blocks: The numbers of blocks, from 2 to 8, in equal shares: `4`, `[2, 3, 5]` or `"2-8"`.
+        fall_share: The share of towers that fall, in all and at each height.
+        distance: The least and the greatest distance from tipping, to either side, in block widths.
+        seed: The same seed, name and settings give the same towers.
+        name: Starts each tower's id.
+        out: A Parquet file in which to store the table as well. It must be new, unless `overwrite` is set.
+        jobs: The number of processes, which does not change the result.
+
+    >>> from intuphys import towers
+    >>> scenes = towers.generate(4, blocks=3, seed=1)
+    >>> scenes.summary["fell"].tolist()
+    [True, False, True, False]
+    """
+    heights = (
+        ",".join(map(str, blocks)) if isinstance(blocks, Iterable) and not isinstance(blocks, str) else blocks
+    )
+    order = Order(name, seed, parse_heights(str(heights)), fall_share, distance, count)
+    with nullcontext() if out is None else claiming_table(Path(out), overwrite):
+        table = SceneTable.of(progress(order.scenes(count, jobs), "Simulating towers", count))
+        if out is not None:
+            write_scenes(table, Path(out))
+    return table

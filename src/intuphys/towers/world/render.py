@@ -1,12 +1,15 @@
 """Pictures, masks and depth of a scene, at any size."""
 
+from typing import Literal
+
 import numpy as np
 
 from intuphys.compiled import kernel
+from intuphys.errors import InputError
 from intuphys.towers.world.boxes import Boxes, Vector, posed_boxes
 from intuphys.towers.world.camera import View, pixel_ray
 from intuphys.towers.world.look import Look, draw_look, texture_bank
-from intuphys.towers.world.scene import Scene
+from intuphys.towers.world.scene import MASK_TIMES, Scene, Scenes, SceneTable
 from intuphys.towers.world.shading import cast_shadows, meet_backdrop, paint_backdrop, paint_boxes
 from intuphys.towers.world.visibility import visible_boxes, visible_faces
 
@@ -68,3 +71,43 @@ def class_masks(view: View, colors: np.ndarray, half_sizes: np.ndarray, poses: n
 def render_masks(scene: Scene, size: int = 56) -> np.ndarray:
     """Return the exact masks (times, size, size) at MASK_TIMES."""
     return class_masks(scene.camera.view(size), scene.colors, scene.half_sizes, scene.poses)
+
+
+def render(
+    scenes: "Scene | Scenes",
+    size: int = 224,
+    *,
+    channel: Literal["rgb", "mask", "depth"] = "rgb",
+    time: int = 0,
+) -> np.ndarray:
+    """Draw one scene, or every scene of a table along a first axis.
+
+    Args:
+        scenes: A scene, a scene table, or a path or data frame that holds one.
+        size: The width and height in pixels.
+        channel: `rgb` gives bytes (size, size, 3). `mask` gives each pixel's block, numbered from 1, or 0
+            for the background. `depth` gives the distance along the optical axis.
+        time: The second to show, which is 0, 1, 2 or 4.
+
+    >>> from intuphys import towers
+    >>> scenes = towers.generate(2, blocks=3)
+    >>> towers.render(scenes).shape
+    (2, 224, 224, 3)
+    >>> int(towers.render(scenes[0], 56, channel="mask").max())
+    3
+    """
+    if size not in range(16, 4097):
+        raise InputError(f"size must be 16 to 4096 pixels, not {size}.")
+    if channel not in ("rgb", "mask", "depth"):
+        raise InputError(f"channel must be 'rgb', 'mask' or 'depth', not {channel!r}.")
+    if time not in MASK_TIMES:
+        raise InputError(f"A scene holds the times {MASK_TIMES}, not {time}. Export a recording for others.")
+
+    def draw(scene: Scene) -> np.ndarray:
+        poses = scene.poses[MASK_TIMES.index(time)]
+        if channel == "rgb":
+            return render_image(scene, size, poses)
+        blocks, depths = render_geometry(scene, poses, size)
+        return depths if channel == "depth" else (blocks + 1).astype(np.uint8)
+
+    return draw(scenes) if isinstance(scenes, Scene) else np.array(list(map(draw, SceneTable.of(scenes))))

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from intuphys.towers.world.scene import MASK_TIMES
+from intuphys.towers.world.scene import FALL_DROP, MASK_TIMES
 
 
 def _import_pybullet_quietly() -> None:
@@ -30,7 +30,6 @@ FRICTION = 0.7  # per body; Bullet multiplies the two, giving about 0.5 as for w
 STEPS_PER_SECOND = 120
 FRAMES_PER_SECOND = 8
 DURATION = MASK_TIMES[-1]
-FALL_DROP = 0.25  # a block whose centre sinks this far has fallen
 # Above the solver's jitter, but below how far a tower 0.002 widths past tipping moves in its second frame.
 REST_MOVEMENT = 2e-4
 REST_FRAMES = 2
