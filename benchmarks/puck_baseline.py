@@ -8,8 +8,8 @@ from itertools import combinations
 
 import numpy as np
 
-from intuphys.pucks import laws as constants
-from intuphys.pucks.observers.statistics import REST_SPEED
+from intuphys.pucks import theory as constants
+from intuphys.pucks.observers.approximation import REST_SPEED
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import FRICTION, GLOBAL, PAIR_INDEX, PAIRWISE
 

@@ -15,12 +15,10 @@ from timing import print_ratio, seconds_per_call
 from intuphys.pucks.drawing import PUCK_RGB, write_scene_video
 from intuphys.pucks.inference.likelihood import STRICT
 from intuphys.pucks.inference.recordings import observe_file
-from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scenarios import sample_scene
-from intuphys.pucks.theory import distinct_theories, sample_theories
-from intuphys.pucks.track_files import write_tracks
+from intuphys.pucks.theory import distinct_theories, laws_of, sample_theories
 from intuphys.pucks.tracking.tracker import track_video
-from intuphys.pucks.tracks import tracks_of
+from intuphys.pucks.tracks import tracks_of, write_tracks
 
 SAMPLED_THEORIES = 40
 CLIP_STEPS = 80

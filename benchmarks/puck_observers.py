@@ -7,13 +7,11 @@ import numpy as np
 import puck_baseline
 from timing import print_ratio, seconds_per_call
 
-from intuphys.pucks.laws import laws_of
-from intuphys.pucks.observers.approximation import count_statistics
+from intuphys.pucks.observers.approximation import count_statistics, simulated_statistics
 from intuphys.pucks.observers.ideal import log_likelihoods, squared_errors
-from intuphys.pucks.observers.statistics import simulated_statistics
 from intuphys.pucks.scenarios import sample_scene
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import distinct_theories, sample_theories
+from intuphys.pucks.theory import distinct_theories, laws_of, sample_theories
 
 
 def check_agreement(scene: Scene, theories: np.ndarray) -> None:

@@ -8,11 +8,11 @@ from intuphys import compiled
 
 OBSERVE = """
 import numpy as np
-from intuphys.pucks import laws, scenarios, theory, tracks
+from intuphys.pucks import scenarios, theory, tracks
 from intuphys.pucks.inference.observer import observe
 
 rng = np.random.default_rng(0)
-scene = scenarios.sample_scene(rng, laws.laws_of(theory.sample_theories(rng, 1)[0]))
+scene = scenarios.sample_scene(rng, theory.laws_of(theory.sample_theories(rng, 1)[0]))
 print(observe(tracks.tracks_of(scene, 1.0, rng)).belief.log_likelihood[::1000].tolist())
 """
 

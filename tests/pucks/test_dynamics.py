@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 from intuphys.errors import InputError
 from intuphys.pucks.arena import Arena
 from intuphys.pucks.dynamics import coefficients_of, layout_of, rollouts, scratch_for, simulate, step
-from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scenarios import sample_scenario, sample_starts
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import sample_theories
+from intuphys.pucks.theory import laws_of, sample_theories
 
 # Red is light and brown is strong; there are no forces.
 PLAIN = np.array([0, 1, 2, 2, 1, 0, 1, 1, 1, 1, 1, 1, 0])

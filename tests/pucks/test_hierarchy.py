@@ -6,10 +6,9 @@ import pytest
 from intuphys.errors import InputError, RunError
 from intuphys.pucks.dynamics import simulate
 from intuphys.pucks.hierarchy import draw_worlds, infer, puck_model
-from intuphys.pucks.laws import laws_of
 from intuphys.pucks.observers.hierarchical import PRIOR, doubtful_scenes, total_variation
 from intuphys.pucks.observers.ideal import log_likelihoods
-from intuphys.pucks.theory import FIRST_OPTION, marginals, posterior_marginals
+from intuphys.pucks.theory import FIRST_OPTION, laws_of, marginals, posterior_marginals
 from intuphys.sources.puck_stimuli import read_stimuli
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from intuphys.errors import InputError
-from intuphys.pucks.track_files import read_surfaces, read_tracks
+from intuphys.pucks.tracks import read_surfaces, read_tracks
 
 ROWS = [(5, "a", "red", 100.125, 200.5), (5, "b", "red", 300.25, 90.0), (7, "a", "red", 101.0, 202.375)]
 POSITIONS = [[(300.25, 90.0), (100.125, 200.5)], [(np.nan,) * 2] * 2, [(np.nan,) * 2, (101.0, 202.375)]]

@@ -7,9 +7,8 @@ import pytest
 
 from intuphys.errors import InputError
 from intuphys.pucks.dynamics import rollouts, simulate
-from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scene import read_scenes, write_scenes
-from intuphys.pucks.theory import QUESTIONS, truth_table
+from intuphys.pucks.theory import QUESTIONS, laws_of, truth_table
 from intuphys.sources.puck_answers import LATIN_SQUARE, SCENES, read_answers, read_array
 from intuphys.sources.puck_stimuli import read_stimuli, read_stimulus, world_theory
 

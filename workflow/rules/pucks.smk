@@ -177,7 +177,7 @@ rule fit_paper_observers:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.people.pucks.weighting:write_fits"),
+        **job("intuphys.people.pucks.fitted_observers:write_paper_fits"),
     shell:
         JOB
 
@@ -198,7 +198,7 @@ rule fit_bounded_observer:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.people.pucks.bounded:write_fits", parameters=settings.pucks.bounded_parameters),
+        **job("intuphys.people.pucks.fitted_observers:write_bounded_fits", parameters=settings.pucks.bounded_parameters),
     shell:
         JOB
 
@@ -244,7 +244,7 @@ rule score_puck_accuracy:
         mem_mb=600,
     params:
         **job(
-            "intuphys.people.pucks.accuracy:write_accuracy",
+            "intuphys.people.pucks.scores:write_accuracy",
             resamples=settings.pucks.resamples,
             seed=settings.seed,
         ),
@@ -272,7 +272,7 @@ rule score_human_fit:
         mem_mb=600,
     params:
         **job(
-            "intuphys.people.pucks.human_fit:write_tables",
+            "intuphys.people.pucks.scores:write_fit",
             resamples=settings.pucks.resamples,
             seed=settings.seed,
         ),
@@ -297,7 +297,7 @@ rule tabulate_puck_answers:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.people.pucks.summaries:write_answers"),
+        **job("intuphys.people.pucks.scores:write_answers"),
     shell:
         JOB
 
@@ -322,7 +322,7 @@ rule tabulate_puck_parameters:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.people.pucks.summaries:write_parameters"),
+        **job("intuphys.people.pucks.scores:write_parameters"),
     shell:
         JOB
 
@@ -364,7 +364,7 @@ rule draw_puck_domain:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.report.pucks.domain:draw"),
+        **job("intuphys.report.pucks:draw_domain"),
     shell:
         JOB
 
@@ -388,7 +388,7 @@ rule draw_puck_observers:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.report.pucks.observers:draw"),
+        **job("intuphys.report.pucks:draw_observers"),
     shell:
         JOB
 
@@ -409,7 +409,7 @@ rule draw_puck_people:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.report.pucks.people:draw"),
+        **job("intuphys.report.pucks:draw_people"),
     shell:
         JOB
 
@@ -429,7 +429,7 @@ rule draw_puck_models:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.report.pucks.models:draw"),
+        **job("intuphys.report.pucks:draw_models"),
     shell:
         JOB
 
@@ -448,7 +448,7 @@ rule draw_human_fit:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.report.pucks.human_fit:draw"),
+        **job("intuphys.report.pucks:draw_human_fit"),
     shell:
         JOB
 

@@ -13,9 +13,20 @@ import numpy as np
 from intuphys.compiled import kernel
 from intuphys.pucks.arena import Arena
 from intuphys.pucks.lanes import LANES, any_lane, load, sqrt, store, where
-from intuphys.pucks.laws import ELASTICITY, FORCE_X, FORCE_Y, MIN_FORCE_DISTANCE, N_LAWS, N_STEPS, STIFFNESS
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import FRICTION, MASS, PAIR_INDEX, PAIRWISE
+from intuphys.pucks.theory import (
+    ELASTICITY,
+    FORCE_X,
+    FORCE_Y,
+    FRICTION,
+    MASS,
+    MIN_FORCE_DISTANCE,
+    N_LAWS,
+    N_STEPS,
+    PAIR_INDEX,
+    PAIRWISE,
+    STIFFNESS,
+)
 
 # Rows of the coefficients: a law vector, then what is derived from it for each colour.
 _FRICTION, _PAIRWISE = FRICTION.start, PAIRWISE.start

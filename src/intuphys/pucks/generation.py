@@ -8,12 +8,10 @@ import yaml
 from intuphys.errors import InputError, RunError
 from intuphys.progress import progress
 from intuphys.pucks.drawing import write_scene_video
-from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scenarios import Starts, sample_scene
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import sample_theories
-from intuphys.pucks.track_files import write_surfaces, write_tracks
-from intuphys.pucks.tracks import tracks_of
+from intuphys.pucks.theory import laws_of, sample_theories
+from intuphys.pucks.tracks import tracks_of, write_surfaces, write_tracks
 from intuphys.pucks.world_file import describe_world, read_world
 from intuphys.storage import replacing
 

@@ -23,10 +23,9 @@ from intuphys.errors import InputError, RunError
 from intuphys.pucks import scenarios
 from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.dynamics import rollouts
-from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scenarios import Starts
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import FACTOR_SIZES, OPTIONS, RANKINGS, from_factors, marginals
+from intuphys.pucks.theory import FACTOR_SIZES, OPTIONS, RANKINGS, from_factors, laws_of, marginals
 
 CHAINS, BATCHES = 4, 4
 MAX_ROUNDS = 40

@@ -6,8 +6,8 @@ import numpy as np
 
 from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.dynamics import simulate
-from intuphys.pucks.laws import N_STEPS
 from intuphys.pucks.scene import Scene
+from intuphys.pucks.theory import N_STEPS
 
 # `uniform` is what the stimuli show. `gaussian_gamma` is what the paper describes; it gives no
 # parameters, so these match the spread of the uniform starts.

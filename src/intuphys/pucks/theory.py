@@ -1,7 +1,7 @@
-"""The 13 questions about a puck world and the 131,220 theories that answer them.
+"""The 13 questions about a puck world, the 131,220 theories that answer them, and their laws as numbers.
 
 A theory is an integer array of 13 answers, in the order of `QUESTIONS`. Marginals are an array
-of 41 probabilities, one for each entry of `OPTIONS`.
+of 41 probabilities, one for each entry of `OPTIONS`. Laws are a vector of 16 real numbers.
 """
 
 from collections.abc import Mapping
@@ -50,6 +50,45 @@ SPANS = {"mass": MASS, "friction": FRICTION, "pairwise": PAIRWISE, "global": sli
 RANKINGS = np.array(list(permutations(range(3))), dtype=np.int8)
 # The space as independent factors: mass ranking, friction ranking, six pairs, global force.
 FACTOR_SIZES = (6, 6, 3, 3, 3, 3, 3, 3, 5)
+
+
+N_STEPS = 400
+MIN_FORCE_DISTANCE = 8.0
+
+MASSES = np.array([0.33, 1.0, 3.0])
+FRICTIONS = np.array([0.0, 5.0, 20.0])
+PAIR_STRENGTH = 5e9
+GLOBAL_STRENGTH = 1e5
+DEFAULT_ELASTICITY = 0.9
+DEFAULT_STIFFNESS = 5e5
+
+# The stimuli were made with this value of pi, and rollouts are chaotic enough to show it.
+_ANGLES = 3.14159265 * np.array([0.0, 1.5, 0.5, 1.0, 0.0])
+GLOBAL_DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
+GLOBAL_DIRECTIONS[0] = 0.0
+
+# A law vector holds masses, frictions and pair strengths (positive attracts) at MASS, FRICTION
+# and PAIRWISE, like a theory, and then:
+FORCE_X, FORCE_Y, ELASTICITY, STIFFNESS = 12, 13, 14, 15
+N_LAWS = 16
+
+
+def laws_of(
+    theories: np.ndarray,
+    elasticity: float = DEFAULT_ELASTICITY,
+    pair_strength: float = PAIR_STRENGTH,
+    global_strength: float = GLOBAL_STRENGTH,
+    stiffness: float = DEFAULT_STIFFNESS,
+) -> np.ndarray:
+    """Law vectors (..., 16) for theories (..., 13)."""
+    laws = np.empty((*theories.shape[:-1], N_LAWS))
+    laws[..., MASS] = MASSES[theories[..., MASS]]
+    laws[..., FRICTION] = FRICTIONS[theories[..., FRICTION]]
+    laws[..., PAIRWISE] = pair_strength * (theories[..., PAIRWISE] - 1.0)
+    laws[..., FORCE_X : FORCE_Y + 1] = global_strength * GLOBAL_DIRECTIONS[theories[..., GLOBAL]]
+    laws[..., ELASTICITY] = elasticity
+    laws[..., STIFFNESS] = stiffness
+    return laws
 
 
 def from_factors(factors: np.ndarray) -> np.ndarray:
@@ -132,6 +171,16 @@ def marginals_table(model: str, by_scene: Mapping[str, np.ndarray]) -> pd.DataFr
     table = options_table(by_scene, "probability")
     table.insert(0, "model", model)
     return table
+
+
+def evidence_table(model: str, log_scores: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """Marginals from 41 unnormalised scores a scene, with a `log_probability` that stays finite at 0."""
+    logs = {}
+    for scene, scores in log_scores.items():
+        parts = [part - part.max() for part in np.split(scores, FIRST_OPTION[1:])]
+        logs[scene] = np.concatenate([part - np.log(np.exp(part).sum()) for part in parts])
+    table = marginals_table(model, {scene: np.exp(each) for scene, each in logs.items()})
+    return table.assign(log_probability=np.concatenate(list(logs.values())))
 
 
 def truth_table(by_scene: Mapping[str, np.ndarray]) -> pd.DataFrame:

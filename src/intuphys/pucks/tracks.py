@@ -1,12 +1,19 @@
-"""What an observer is given: where the pucks were seen, and the patches under them."""
+"""What an observer is given: where the pucks were seen, and the patches under them.
+
+As tables, tracks have the columns `frame,puck,color,x,y` and surfaces `color,x0,y0,x1,y1`.
+"""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from intuphys.errors import InputError
 from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import RANKINGS, present_questions
+from intuphys.pucks.theory import PATCH_COLORS, PUCK_COLORS, RANKINGS, present_questions
+from intuphys.spreadsheets import Sheet, read_sheet, write_sheet
+from intuphys.storage import replacing
 
 MAX_PUCKS = 8
 MAX_PATCHES = 16
@@ -84,3 +91,110 @@ def roughness(positions: np.ndarray) -> np.ndarray:
             weights /= np.linalg.norm(weights, axis=1, keepdims=True)
             found.append(np.abs(np.einsum("wk,wka->wa", weights, path[windows])).ravel())
     return np.concatenate(found)
+
+
+TRACK_COLUMNS = ("frame", "puck", "color", "x", "y")
+SURFACE_COLUMNS = ("color", "x0", "y0", "x1", "y1")
+_TRACK_ALIASES = {
+    "colour": "color",
+    "puck_id": "puck",
+    "frame_number": "frame",
+    "x_px": "x",
+    "y_px": "y",
+}
+_PUCK_NAMES = {name: index for index, name in enumerate(PUCK_COLORS)}
+# The original stimuli call green and purple by their CSS names.
+_PATCH_NAMES = {name: index for index, name in enumerate(PATCH_COLORS)} | {"yellowgreen": 1, "darkmagenta": 2}
+_FARTHEST = 200_000  # pixels: a puck that is thrown through a wall flies on
+
+
+def read_surfaces(path: Path, arena: Arena = PAPER_ARENA) -> Floor:
+    sheet = read_sheet(
+        path, SURFACE_COLUMNS, aliases={"colour": "color"}, max_bytes=1_000_000, allow_empty=True
+    )
+    if len(sheet) > MAX_PATCHES:
+        raise InputError(f"{path} lists {len(sheet)} patches; the limit is {MAX_PATCHES}")
+    limit = 4 * max(arena.size)
+    corners = np.column_stack([sheet.numbers(name, -limit, limit) for name in SURFACE_COLUMNS[1:]])
+    patches = np.sort(corners.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
+    for row in np.flatnonzero((patches[:, :2] == patches[:, 2:]).any(axis=1)):
+        raise sheet.error(int(row), "the patch has no area; x0,y0 and x1,y1 are opposite corners")
+    return Floor(patches, sheet.choices("color", _PATCH_NAMES))
+
+
+def _first_clash(keys: np.ndarray, values: np.ndarray) -> tuple[int, int] | None:
+    """The first row whose values differ from those of an earlier row with its key, and that row."""
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    clashes = np.flatnonzero((values != values[first[inverse]]).any(axis=1))
+    return (int(clashes[0]), int(first[inverse[clashes[0]]])) if len(clashes) else None
+
+
+def _check_consistent(
+    sheet: Sheet, steps: np.ndarray, pucks: np.ndarray, colors: np.ndarray, xy: np.ndarray
+) -> None:
+    name, frame, color = (sheet.columns[column] for column in ("puck", "frame", "color"))
+    if clash := _first_clash(pucks, colors[:, None]):
+        row, earlier = clash
+        raise sheet.error(
+            row,
+            f"puck {name[row]!r} is {color[row]} here but {color[earlier]} on line {sheet.lines[earlier]}; "
+            "give each puck its own name",
+        )
+    if clash := _first_clash(steps * MAX_PUCKS + pucks, np.nan_to_num(xy, nan=np.inf)):
+        row, earlier = clash
+        raise sheet.error(
+            row,
+            f"puck {name[row]!r} has another position in frame {frame[row]} on line {sheet.lines[earlier]}",
+        )
+
+
+def read_tracks(path: Path, floor: Floor | None = None, arena: Arena = PAPER_ARENA) -> Tracks:
+    """Velocities are not read. With no `floor`, there may be patches that nobody listed."""
+    sheet = read_sheet(path, TRACK_COLUMNS, aliases=_TRACK_ALIASES)
+    names = [name.casefold() for name in sheet.text("puck")]
+    index = {name: place for place, name in enumerate(dict.fromkeys(names))}
+    if len(index) > MAX_PUCKS:
+        raise InputError(f"{path} names {len(index):,} pucks; the limit is {MAX_PUCKS}")
+    frames = sheet.integers("frame")
+    steps = frames - frames.min()
+    if steps.max() >= MAX_STEPS:
+        raise sheet.error(int(steps.argmax()), f"the frames span more than the limit of {MAX_STEPS:,}")
+    pucks, colors = np.array([index[name] for name in names]), sheet.choices("color", _PUCK_NAMES)
+    xy = np.column_stack([sheet.numbers(axis, -_FARTHEST, _FARTHEST, blanks=True) for axis in "xy"])
+    xy[np.isnan(xy).any(axis=1)] = np.nan
+    _check_consistent(sheet, steps, pucks, colors, xy)
+    positions = np.full((steps.max() + 1, len(index), 2), np.nan)
+    positions[steps, pucks] = xy
+    puck_colors = np.zeros(len(index), dtype=np.int64)
+    puck_colors[pucks] = colors
+    for puck in np.flatnonzero(np.isnan(positions).all(axis=(0, 2))):
+        row = int(np.argmax(pucks == puck))
+        raise sheet.error(row, f"puck {sheet.columns['puck'][row]!r} has no position in any frame")
+    # Ordered by what they are and where, so that neither names nor the order of rows can matter.
+    order = np.lexsort((*np.nanmean(positions, axis=0).T, puck_colors))
+    floors = (UNSEEN_FLOOR, BARE_FLOOR) if floor is None else with_other_orders(floor, order_is_known=True)
+    return Tracks(positions[:, order], puck_colors[order], floors, first_frame=int(frames.min()), arena=arena)
+
+
+def write_tracks(tracks: Tracks, path: Path, velocities: np.ndarray | None = None) -> None:
+    values = tracks.positions if velocities is None else np.dstack([tracks.positions, velocities])
+    header = (*TRACK_COLUMNS, "vx", "vy")[: 3 + values.shape[2]]
+    rows = (
+        (
+            tracks.first_frame + step,
+            puck,
+            PUCK_COLORS[tracks.colors[puck]],
+            *values[step, puck].round(6).tolist(),
+        )
+        for step, puck in np.argwhere(tracks.seen).tolist()
+    )
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+        write_sheet(stream, header, rows)
+
+
+def write_surfaces(floor: Floor, path: Path) -> None:
+    rows = (
+        (PATCH_COLORS[color], *box.tolist()) for box, color in zip(floor.patches, floor.colors, strict=True)
+    )
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+        write_sheet(stream, SURFACE_COLUMNS, rows)

@@ -9,19 +9,23 @@ import numpy as np
 import yaml
 
 from intuphys.errors import InputError
-from intuphys.pucks.laws import (
+from intuphys.pucks.theory import (
+    ANSWERS,
     DEFAULT_ELASTICITY,
     ELASTICITY,
     FORCE_X,
     FORCE_Y,
     FRICTIONS,
+    GLOBAL,
     GLOBAL_DIRECTIONS,
     GLOBAL_STRENGTH,
+    ITEMS,
     MASSES,
     PAIR_STRENGTH,
+    QUESTIONS,
+    all_theories,
     laws_of,
 )
-from intuphys.pucks.theory import ANSWERS, GLOBAL, ITEMS, QUESTIONS, all_theories
 
 MAX_BYTES = 100_000
 _VALUES = {"mass": MASSES, "friction": FRICTIONS, "pairwise": PAIR_STRENGTH * np.array([-1.0, 0.0, 1.0])}

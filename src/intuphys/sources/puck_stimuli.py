@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from intuphys.errors import InputError
-from intuphys.pucks.laws import FRICTIONS, MASSES
 from intuphys.pucks.scene import Scene, world_of, write_scenes
 from intuphys.pucks.theory import (
     ANSWERS,
     FRICTION,
+    FRICTIONS,
     GLOBAL,
     MASS,
+    MASSES,
     PAIR_INDEX,
     PAIRWISE,
     PATCH_COLORS,

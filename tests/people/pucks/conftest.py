@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from intuphys.people.pucks.questions import split_questions
+from intuphys.people.pucks.studies import split_questions
 from intuphys.pucks.theory import OPTIONS, options_table
 
 

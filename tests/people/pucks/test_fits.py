@@ -3,11 +3,10 @@ import pytest
 from scipy.special import log_softmax, softmax
 from scipy.stats import pearsonr
 
-from intuphys.people.pucks.bounded import cross_validate
-from intuphys.people.pucks.human_fit import correlations, guess_from_truth, noise_ceiling
+from intuphys.people.pucks.fitted_observers import cross_validate, fit_scales
 from intuphys.people.pucks.ordinal import fit_regressions
-from intuphys.people.pucks.questions import HELD_OUT
-from intuphys.people.pucks.weighting import fit_scales
+from intuphys.people.pucks.scores import correlations, guess_from_truth, noise_ceiling
+from intuphys.people.pucks.studies import HELD_OUT
 from intuphys.stats.intervals import question_weights
 
 

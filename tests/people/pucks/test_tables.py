@@ -3,12 +3,17 @@ import pandas as pd
 import pytest
 
 from intuphys.errors import InputError
-from intuphys.people.pucks.accuracy import accuracy_table
 from intuphys.people.pucks.claims import matches, people_claims
-from intuphys.people.pucks.human_fit import correlations, guess_from_truth, noise_ceiling, score
-from intuphys.people.pucks.questions import HELD_OUT, PUBLISHED, split_questions
-from intuphys.people.pucks.studies import shares_of
-from intuphys.people.pucks.summaries import confusion, expected_ratings
+from intuphys.people.pucks.scores import (
+    accuracy_table,
+    confusion,
+    correlations,
+    expected_ratings,
+    guess_from_truth,
+    noise_ceiling,
+    score,
+)
+from intuphys.people.pucks.studies import HELD_OUT, PUBLISHED, shares_of, split_questions
 from intuphys.pucks.theory import FIRST_OPTION, N_ANSWERS, marginals_table, truth_table
 from intuphys.sources.puck_answers import read_answers
 from intuphys.sources.puck_stimuli import read_stimuli

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from intuphys.pucks.dynamics import simulate
-from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scene import Scene
+from intuphys.pucks.theory import laws_of
 
 
 @pytest.fixture(scope="session")

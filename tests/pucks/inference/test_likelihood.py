@@ -4,7 +4,7 @@ from scipy.stats import multivariate_normal
 
 from intuphys.pucks.inference.likelihood import STRICT, UNITS, Evidence, Leeway
 from intuphys.pucks.inference.stretches import Stretch, stretches_of
-from intuphys.pucks.laws import FORCE_X, laws_of
+from intuphys.pucks.theory import FORCE_X, laws_of
 from intuphys.pucks.tracks import BARE_FLOOR, tracks_of
 
 

@@ -7,9 +7,20 @@ from intuphys.pucks.arena import Arena
 from intuphys.pucks.dynamics import simulate
 from intuphys.pucks.inference.answers import CANT_TELL, NO_FIT, answers_of
 from intuphys.pucks.inference.observer import observe, pool
-from intuphys.pucks.laws import ELASTICITY, FORCE_X, FORCE_Y, laws_of
 from intuphys.pucks.scenarios import sample_scene
-from intuphys.pucks.theory import FIRST_OPTION, FRICTION, GLOBAL, MASS, N_ANSWERS, PAIRWISE, sample_theories
+from intuphys.pucks.theory import (
+    ELASTICITY,
+    FIRST_OPTION,
+    FORCE_X,
+    FORCE_Y,
+    FRICTION,
+    GLOBAL,
+    MASS,
+    N_ANSWERS,
+    PAIRWISE,
+    laws_of,
+    sample_theories,
+)
 from intuphys.pucks.tracks import BARE_FLOOR, UNSEEN_FLOOR, Floor, Tracks, tracks_of, with_other_orders
 
 PRIOR = 1 / np.repeat(N_ANSWERS, N_ANSWERS)

@@ -5,12 +5,18 @@ import pytest
 from scipy.stats import norm
 
 from intuphys.pucks.dynamics import simulate
-from intuphys.pucks.laws import laws_of
-from intuphys.pucks.observers.approximation import BINS, SHAPE, count_statistics, log_likelihoods, smooth
-from intuphys.pucks.observers.statistics import observed_statistics, simulated_statistics
+from intuphys.pucks.observers.approximation import (
+    BINS,
+    SHAPE,
+    count_statistics,
+    log_likelihoods,
+    observed_statistics,
+    simulated_statistics,
+    smooth,
+)
 from intuphys.pucks.scenarios import sample_scene
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import GLOBAL, sample_theories
+from intuphys.pucks.theory import GLOBAL, laws_of, sample_theories
 
 
 def random_scenes(count, n_steps, seed=0):

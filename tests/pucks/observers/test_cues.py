@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 
 from intuphys.pucks.dynamics import simulate
-from intuphys.pucks.laws import laws_of
-from intuphys.pucks.observers.cues import all_cues
-from intuphys.pucks.observers.viewing import View
+from intuphys.pucks.observers.cues import View, all_cues
 from intuphys.pucks.scenarios import sample_scene
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import GLOBAL, sample_theories
+from intuphys.pucks.theory import GLOBAL, laws_of, sample_theories
 
 
 def test_cues_depend_on_neither_velocities_nor_the_id_nor_unshown_frames():

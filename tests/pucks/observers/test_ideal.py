@@ -2,11 +2,10 @@ import numpy as np
 from scipy.special import logsumexp
 
 from intuphys.pucks.dynamics import simulate
-from intuphys.pucks.laws import laws_of
 from intuphys.pucks.observers.ideal import log_likelihoods, log_marginals, write_marginals
 from intuphys.pucks.scenarios import sample_scene
 from intuphys.pucks.scene import write_scenes
-from intuphys.pucks.theory import N_ANSWERS, all_theories, truth_table
+from intuphys.pucks.theory import N_ANSWERS, all_theories, laws_of, truth_table
 from intuphys.storage import read_table
 
 

@@ -8,9 +8,8 @@ from intuphys.pucks.drawing import draw_frames, write_scene_video
 from intuphys.pucks.dynamics import simulate
 from intuphys.pucks.evaluation.tracking_errors import tracking_errors
 from intuphys.pucks.inference.observer import observe_best
-from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import FIRST_OPTION
+from intuphys.pucks.theory import FIRST_OPTION, laws_of
 from intuphys.pucks.tracking import frames as frames_module
 from intuphys.pucks.tracking.discs import find_discs
 from intuphys.pucks.tracking.tracker import track_video

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from intuphys.people.pucks.questions import PUBLISHED
+from intuphys.people.pucks.studies import PUBLISHED
 from intuphys.pucks.theory import ANSWERS
 from intuphys.stats.claims import Claim, write_claims
 

@@ -1,16 +1,22 @@
-"""Ordinal logistic regressions of people's answers on the true mass and friction."""
+"""Answers about mass and friction as numbers, and their ordinal regressions on the true values."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pymc as pm
-import pytensor.tensor as pt
 
-from intuphys.people.pucks.questions import Questions, read_questions
-from intuphys.people.pucks.ratings import LEVELS
-from intuphys.stats.sampler import sample_posterior
+from intuphys.people.pucks.studies import Questions, read_questions
+from intuphys.pucks.theory import ANSWERS
 from intuphys.storage import read_table, write_table
+
+# The paper's values. The stimuli's masses are a third of these.
+LEVELS = {"mass": np.array([1.0, 3.0, 9.0]), "friction": np.array([0.0, 5.0, 20.0])}
+
+
+def answer_probabilities(slope: np.ndarray, cutpoints: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """An ordinal regression's (draws, values, answers), from slopes (draws,) and cutpoints (draws, 2)."""
+    at_most = 1 / (1 + np.exp(np.multiply.outer(slope, values)[..., None] - cutpoints[:, None]))
+    return np.diff(at_most, prepend=0, append=1)
 
 
 def count_answers(questions: Questions, truth: pd.DataFrame) -> np.ndarray:
@@ -24,6 +30,11 @@ def fit_regressions(counts: np.ndarray, levels: np.ndarray, draws: int, seed: in
 
     One model holds them all, as compiling it takes longer than sampling.
     """
+    import pymc as pm
+    import pytensor.tensor as pt
+
+    from intuphys.stats.sampler import sample_posterior
+
     n_fits, widest = len(counts), levels.max(axis=1)
     with pm.Model() as model:
         rise = pm.Normal("rise", 0, 5, shape=n_fits)
@@ -43,6 +54,26 @@ def fit_regressions(counts: np.ndarray, levels: np.ndarray, draws: int, seed: in
         )
         for i in range(n_fits)
     ]
+
+
+def ordinal_table(draws: pd.DataFrame) -> pd.DataFrame:
+    """The regressions' probability of each answer at each true level, with its 95% credible interval."""
+    rows = []
+    for (study, name), fit in draws.groupby(["study", "property"], sort=False):
+        curves = answer_probabilities(
+            fit["slope"].to_numpy(), fit[["lower", "upper"]].to_numpy(), LEVELS[name]
+        )
+        low, high = np.percentile(curves, [2.5, 97.5], axis=0)
+        shared = fit[["slope", "r_hat", "ess"]].mean().to_dict()
+        for cell, mean in np.ndenumerate(curves.mean(axis=0)):
+            labels = {
+                "study": study,
+                "property": name,
+                "truth": ANSWERS[name][cell[0]],
+                "answer": ANSWERS[name][cell[1]],
+            }
+            rows.append({**labels, "share": mean, "share_low": low[cell], "share_high": high[cell], **shared})
+    return pd.DataFrame(rows)
 
 
 def write_draws(shares: Path, truth: Path, out: Path, draws: int, seed: int) -> None:

@@ -11,9 +11,8 @@ from intuphys.pucks.evaluation.trials import NOISE
 from intuphys.pucks.inference.continuous import estimate, fit_world
 from intuphys.pucks.inference.free_laws import QUANTITIES
 from intuphys.pucks.inference.observer import observe
-from intuphys.pucks.laws import DEFAULT_STIFFNESS
 from intuphys.pucks.scenarios import sample_scene
-from intuphys.pucks.theory import GLOBAL
+from intuphys.pucks.theory import DEFAULT_STIFFNESS, GLOBAL
 from intuphys.pucks.tracks import observable_questions, tracks_of
 from intuphys.storage import write_table
 

@@ -7,9 +7,8 @@ import numpy as np
 from intuphys.progress import progress
 from intuphys.pucks.evaluation.trials import NOISE, belief_rows, write_trials
 from intuphys.pucks.inference.observer import observe
-from intuphys.pucks.laws import laws_of
 from intuphys.pucks.scenarios import sample_scene
-from intuphys.pucks.theory import sample_theories, truth_table
+from intuphys.pucks.theory import laws_of, sample_theories, truth_table
 from intuphys.pucks.tracks import observable_questions, tracks_of
 from intuphys.storage import write_table
 

@@ -10,9 +10,8 @@ from intuphys.progress import progress
 from intuphys.pucks.dynamics import simulate
 from intuphys.pucks.evaluation.trials import NOISE, belief_rows, write_trials
 from intuphys.pucks.inference.observer import observe
-from intuphys.pucks.laws import ELASTICITY, FORCE_Y, STIFFNESS, laws_of
 from intuphys.pucks.scene import Scene, read_scenes
-from intuphys.pucks.theory import PAIRWISE, true_theory
+from intuphys.pucks.theory import ELASTICITY, FORCE_Y, PAIRWISE, STIFFNESS, laws_of, true_theory
 from intuphys.pucks.tracks import Tracks, tracks_of
 from intuphys.storage import read_table
 

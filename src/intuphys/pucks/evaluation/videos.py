@@ -1,5 +1,6 @@
 """Observe the stimuli from pixels: the original videos, degraded copies, and our own drawings."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,6 @@ from intuphys.pucks.inference.observer import observe_best
 from intuphys.pucks.scene import Scene, read_scenes
 from intuphys.pucks.tracking.frames import read_frames
 from intuphys.pucks.tracking.tracker import track_video
-from intuphys.sources.archive import unpacked
 from intuphys.storage import write_table
 from intuphys.video import write_video
 
@@ -39,9 +39,10 @@ def write_beliefs(
     stimuli: Path, archive: Path, out: Path, tracking: Path, every: int, degrade_every: int
 ) -> None:
     rows, errors = [], []
-    with unpacked(archive) as originals, TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch:
+        shutil.unpack_archive(archive, scratch, "zip")
         for number, scene in enumerate(progress(read_scenes(stimuli)[::every], "Videos")):
-            original, degrade = originals / f"{scene.id}.mp4", number % degrade_every == 0
+            original, degrade = Path(scratch, f"{scene.id}.mp4"), number % degrade_every == 0
             for condition, video in _videos(scene, original, Path(scratch) / "video.mp4", degrade):
                 seen = observe_best(track_video(video))
                 rows.append(belief_rows(condition, scene.id, seen.belief))

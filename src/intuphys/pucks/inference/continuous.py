@@ -24,8 +24,7 @@ from intuphys.pucks.inference.free_laws import (
 from intuphys.pucks.inference.likelihood import STRICT, TOLERANT, Evidence, Leeway
 from intuphys.pucks.inference.observer import Observation, distinct_floors
 from intuphys.pucks.inference.verdict import why_not_these_laws
-from intuphys.pucks.laws import DEFAULT_STIFFNESS
-from intuphys.pucks.theory import FRICTION
+from intuphys.pucks.theory import DEFAULT_STIFFNESS, FRICTION
 from intuphys.stats.sampler import sample_posterior
 
 SCALE = f"The scale is fixed by holding the contact stiffness at {DEFAULT_STIFFNESS:,.0f}."

@@ -12,8 +12,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from intuphys.pucks.inference.likelihood import LOOSE, TOLERANT, UNITS, Evidence, Leeway, Score
-from intuphys.pucks.laws import DEFAULT_STIFFNESS, ELASTICITY, FORCE_X, FORCE_Y, N_LAWS
-from intuphys.pucks.theory import COLOR_PAIRS, FRICTION, MASS, PAIRWISE, QUESTIONS
+from intuphys.pucks.theory import (
+    COLOR_PAIRS,
+    DEFAULT_STIFFNESS,
+    ELASTICITY,
+    FORCE_X,
+    FORCE_Y,
+    FRICTION,
+    MASS,
+    N_LAWS,
+    PAIRWISE,
+    QUESTIONS,
+)
 
 QUANTITIES = (*QUESTIONS[: PAIRWISE.stop], ("global", "x"), ("global", "y"), ("elasticity", "all"))
 PRIOR_MEAN = np.array([*[0.0] * 3, *[1.0] * 3, *[0.0] * 8, 0.8])

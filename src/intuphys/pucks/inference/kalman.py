@@ -15,7 +15,7 @@ import numpy as np
 from intuphys.compiled import kernel
 from intuphys.pucks.dynamics import Layout, fly, scratch_for
 from intuphys.pucks.lanes import LANES
-from intuphys.pucks.laws import ELASTICITY
+from intuphys.pucks.theory import ELASTICITY
 
 N_SLOPES = LANES - 1  # every law but the stiffness
 _SPREAD = math.sqrt(3.0)  # central differences at this distance match a Gaussian's fourth moment

@@ -11,7 +11,7 @@ from intuphys.pucks.dynamics import Layout, coefficients_of
 from intuphys.pucks.inference.kalman import N_SLOPES, filter_stretch
 from intuphys.pucks.inference.stretches import Stretch
 from intuphys.pucks.lanes import LANES
-from intuphys.pucks.laws import GLOBAL_STRENGTH, N_LAWS, PAIR_STRENGTH
+from intuphys.pucks.theory import GLOBAL_STRENGTH, N_LAWS, PAIR_STRENGTH
 from intuphys.pucks.tracks import Floor
 
 # The typical size of each law but the stiffness. Slopes are per one of these.

@@ -26,8 +26,14 @@ from intuphys.pucks.inference.verdict import (
     why_not_pucks,
     why_not_these_laws,
 )
-from intuphys.pucks.laws import N_STEPS, laws_of
-from intuphys.pucks.theory import PRIOR, all_theories, posterior_marginals, present_questions
+from intuphys.pucks.theory import (
+    N_STEPS,
+    PRIOR,
+    all_theories,
+    laws_of,
+    posterior_marginals,
+    present_questions,
+)
 from intuphys.pucks.tracks import Floor, Tracks, observable_questions
 
 # Errors that are not noise are not independent, so they count for less.

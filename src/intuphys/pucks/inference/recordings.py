@@ -5,8 +5,7 @@ from pathlib import Path
 
 from intuphys.errors import InputError
 from intuphys.pucks.inference.observer import Observation, observe, observe_best
-from intuphys.pucks.track_files import read_surfaces, read_tracks
-from intuphys.pucks.tracks import Floor
+from intuphys.pucks.tracks import Floor, read_surfaces, read_tracks
 
 
 def is_video(path: Path) -> bool:

@@ -19,14 +19,19 @@ from intuphys.pucks.inference.likelihood import (
     Leeway,
     Score,
 )
-from intuphys.pucks.laws import FORCE_X, FORCE_Y, FRICTIONS, GLOBAL_DIRECTIONS, MASSES, laws_of
 from intuphys.pucks.theory import (
     FACTOR_SIZES,
+    FORCE_X,
+    FORCE_Y,
     FRICTION,
+    FRICTIONS,
+    GLOBAL_DIRECTIONS,
     MASS,
+    MASSES,
     PAIRWISE,
     RANKINGS,
     all_theories,
+    laws_of,
     present_questions,
 )
 from intuphys.pucks.tracks import Floor

@@ -7,8 +7,7 @@ import numpy as np
 from intuphys.pucks.arena import Arena
 from intuphys.pucks.inference.free_laws import QUANTITIES, FreeFit, point_of
 from intuphys.pucks.inference.likelihood import LOOSE, TOLERANT, UNEXPLAINED_BY_CHANCE, Evidence, Score
-from intuphys.pucks.laws import FORCE_Y, STIFFNESS, laws_of
-from intuphys.pucks.theory import PAIRWISE, all_theories
+from intuphys.pucks.theory import FORCE_Y, PAIRWISE, STIFFNESS, all_theories, laws_of
 
 Fit = Literal["fits", "approximate", "untested", "none"]
 

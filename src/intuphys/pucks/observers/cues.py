@@ -1,26 +1,126 @@
-"""The cues from which the bounded observer may choose.
+"""What a viewer can tell from a video's frames, and the cues from which the bounded observer may choose.
 
 A cue is an array (items, answers): how much it speaks for each answer about each colour or pair.
-The constants here are round numbers on the scale of the scene, and none is fitted.
+Lengths are pixels and time is frames. The constants are round numbers on the scale of the scene,
+and none is fitted.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from intuphys.pucks.laws import GLOBAL_DIRECTIONS
-from intuphys.pucks.observers.look_ahead import look_ahead_errors
-from intuphys.pucks.observers.viewing import View
+from intuphys.pucks.arena import Arena
+from intuphys.pucks.dynamics import rollouts, touches
+from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import (
     ANSWERS,
     COLOR_PAIRS,
+    DEFAULT_ELASTICITY,
+    DEFAULT_STIFFNESS,
+    ELASTICITY,
+    FORCE_Y,
+    FRICTION,
+    GLOBAL_DIRECTIONS,
     ITEMS,
+    MASS,
+    MASSES,
+    N_LAWS,
     OPTIONS,
     PAIR_INDEX,
     PATCH_COLORS,
     PUCK_COLORS,
+    RANKINGS,
+    STIFFNESS,
+    all_theories,
+    laws_of,
     posterior_marginals,
 )
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Every array over time covers the same frames: those with a frame before and after."""
+
+    arena: Arena
+    colors: np.ndarray
+    patches: np.ndarray
+    patch_colors: np.ndarray
+    positions: np.ndarray  # (frames, pucks, 2)
+    arriving: np.ndarray  # (frames, pucks, 2) the move into each frame
+    leaving: np.ndarray  # (frames, pucks, 2) the move out of it
+    distances: np.ndarray  # (frames, pucks, pucks), infinite from a puck to itself
+    free: np.ndarray  # (frames, pucks) touching neither puck nor wall, then or a frame either side
+    on_surface: np.ndarray  # (surface colours, frames, pucks)
+
+    @classmethod
+    def of(cls, scene: Scene) -> "View":
+        # The videos leave out the first and last states, and nobody is shown velocities.
+        shown = scene.states[1:-1, :, :2]
+        moves = np.diff(shown, axis=0)
+        distances = np.linalg.norm(shown[:, :, None] - shown[:, None], axis=-1)
+        distances[:, np.eye(len(scene.colors), dtype=bool)] = np.inf
+        apart = distances.min(axis=-1) >= scene.arena.contact_distance
+        # A puck that meets a wall stands still for a frame.
+        moving = abs(moves).sum(axis=-1) > 0
+        free = apart[:-2] & apart[1:-1] & apart[2:] & moving[:-1] & moving[1:]
+        positions = shown[1:-1]
+        on_surface = np.zeros((len(PATCH_COLORS), *free.shape), dtype=bool)
+        for patch, color in enumerate(scene.patch_colors):
+            on_surface[color] |= touches.py_func(
+                positions[..., 0], positions[..., 1], scene.arena.radius, scene.patches, patch
+            )
+        layout = (scene.arena, scene.colors, scene.patches, scene.patch_colors)
+        return cls(*layout, positions, moves[:-1], moves[1:], distances[1:-1], free, on_surface)
+
+    @property
+    def speeds(self) -> np.ndarray:
+        return (np.linalg.norm(self.arriving, axis=-1) + np.linalg.norm(self.leaving, axis=-1)) / 2
+
+    @property
+    def accelerations(self) -> np.ndarray:
+        return self.leaving - self.arriving
+
+    def remembered(self, values: np.ndarray) -> np.ndarray:
+        """The mean over frames, with weights that rise steadily towards the end."""
+        return np.average(values, axis=0, weights=np.arange(1, len(values) + 1))
+
+
+# Over one frame of free flight, acceleration is linear in each friction and force.
+_LINEAR = slice(FRICTION.start, FORCE_Y + 1)
+
+
+def look_ahead_errors(view: View) -> np.ndarray:
+    """For each of `all_theories()`, the summed squared error of the accelerations that it predicts.
+
+    An error counts relative to the puck's speed, as in Weber's law. Collisions are left out.
+    """
+    states = np.concatenate(
+        [view.positions, (view.arriving + view.leaving) / (2 * view.arena.time_step)], axis=-1
+    )
+    scene = Scene("", view.colors, view.patches, view.patch_colors, states, view.arena)
+    strengths = laws_of(all_theories()[: len(all_theories()) // len(RANKINGS)])[:, _LINEAR]
+    units = strengths.max(axis=0)
+    amounts = strengths / units
+    # No law at all, and then each law alone.
+    probes = np.zeros((1 + len(units), N_LAWS))
+    probes[1:, _LINEAR] = np.diag(units)
+    probes[:, [ELASTICITY, STIFFNESS]] = DEFAULT_ELASTICITY, DEFAULT_STIFFNESS
+    errors = []
+    for masses in MASSES[RANKINGS]:
+        probes[:, MASS] = masses
+        ahead = np.array([rollouts(scene, states, probe, 1)[:, 1] for probe in probes])
+        no_wall = (ahead[..., :2] != states[..., :2]).any(axis=-1).all(axis=0)
+        no_contact = (ahead[0, ..., 2:] == states[..., 2:]).all(axis=-1)
+        weights = ((view.free & no_wall & no_contact) / (view.speeds + 1))[..., None]
+        effects = ((ahead[1:, ..., 2:] - ahead[0, ..., 2:]) * view.arena.time_step * weights).reshape(
+            len(units), -1
+        )
+        seen = (view.accelerations * weights).ravel()
+        predicted_squared = (amounts @ (effects @ effects.T) * amounts).sum(axis=1)
+        errors.append(predicted_squared - 2 * amounts @ (effects @ seen) + seen @ seen)
+    return np.concatenate(errors)
+
 
 Cues = dict[str, np.ndarray]
 

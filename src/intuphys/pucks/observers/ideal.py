@@ -12,10 +12,16 @@ from intuphys.compiled import kernel
 from intuphys.progress import progress
 from intuphys.pucks.dynamics import Layout, coefficients_of, layout_of, scratch_for, step
 from intuphys.pucks.lanes import LANES, load, store
-from intuphys.pucks.laws import laws_of
-from intuphys.pucks.observers.evidence import evidence_table
 from intuphys.pucks.scene import Scene, read_scenes, world_of
-from intuphys.pucks.theory import N_ANSWERS, PAIRWISE, RANKINGS, all_theories, distinct_theories
+from intuphys.pucks.theory import (
+    N_ANSWERS,
+    PAIRWISE,
+    RANKINGS,
+    all_theories,
+    distinct_theories,
+    evidence_table,
+    laws_of,
+)
 from intuphys.storage import write_table
 
 

@@ -6,8 +6,7 @@ import pandas as pd
 
 from intuphys.charts import BLACK, GREY, MARKERS, PALETTE, new_figure, save_figure
 from intuphys.pucks.arena import PAPER_ARENA
-from intuphys.pucks.laws import N_STEPS
-from intuphys.pucks.theory import PROPERTIES
+from intuphys.pucks.theory import N_STEPS, PROPERTIES
 
 # Each curve also passes through the whole scene at 1 px of noise.
 _PANELS = (

@@ -1,22 +1,77 @@
-"""How well each observer predicts people in worlds that it was not fitted to, between two references."""
+"""How often people and observers are right, and how well each observer predicts people in new worlds."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from intuphys.people.pucks.questions import (
+from intuphys.people.pucks.ordinal import LEVELS, ordinal_table
+from intuphys.people.pucks.studies import (
     CORRECTED,
     HELD_OUT,
     IN_SAMPLE,
+    KEYS,
+    PUBLISHED,
     Questions,
     read_predictions,
     read_questions,
 )
-from intuphys.people.pucks.ratings import LEVELS
+from intuphys.pucks.scene import world_of
+from intuphys.pucks.theory import ANSWERS, PROPERTIES
 from intuphys.stats.intervals import correlation, question_weights, with_interval
 from intuphys.storage import read_table, write_csv
+
+
+def best_answers(marginals: pd.DataFrame) -> pd.DataFrame:
+    """Adds `share`: 1 for each question's most probable answer, split evenly over a tie."""
+    questions = [marginals[key] for key in KEYS]
+    best = marginals["probability"] > marginals["probability"].groupby(questions).transform("max") - 1e-6
+    return marginals.assign(share=best / best.groupby(questions).transform("sum"))
+
+
+def _answerers(
+    shares: pd.DataFrame, observers: list[pd.DataFrame]
+) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    for study, answers in shares.groupby("study", sort=False):
+        yield "people", str(study), answers
+    asked = shares.loc[shares["study"] == PUBLISHED, KEYS].drop_duplicates()
+    for marginals in observers:
+        model, answers = marginals["model"].iloc[0], best_answers(marginals)
+        yield model, "", asked.merge(answers)
+        pooled = asked.assign(world=asked["scene"].map(world_of)).merge(
+            answers.rename(columns={"scene": "world"})
+        )
+        if len(pooled):
+            yield f"{model}_pooled", "", pooled
+
+
+def accuracy_table(
+    shares: pd.DataFrame, truth: pd.DataFrame, observers: list[pd.DataFrame], resamples: int, seed: int
+) -> pd.DataFrame:
+    """Observers are scored on the questions that the paper's participants answered."""
+    rows = []
+    for model, study, answers in _answerers(shares, observers):
+        right = answers.merge(truth.rename(columns={"truth": "answer"}))
+        for name in (*PROPERTIES, "all"):
+            chosen = right if name == "all" else right[right["property"] == name]
+            if len(chosen):
+                worlds = chosen["scene"].map(world_of).to_numpy()
+                weights = question_weights(worlds == np.unique(worlds)[:, None], resamples, seed)
+                accuracy = with_interval(
+                    "accuracy", weights @ chosen["share"].to_numpy() / weights.sum(axis=1)
+                )
+                rows.append({"model": model, "study": study, "property": name, "n": len(chosen), **accuracy})
+    return pd.DataFrame(rows)
+
+
+def write_accuracy(
+    shares: Path, truth: Path, observers: list[Path], out: Path, resamples: int, seed: int
+) -> None:
+    marginals = [read_table(path, "puck_marginals") for path in observers]
+    people, true_answers = read_table(shares, "puck_shares"), read_table(truth, "puck_truth")
+    write_csv(accuracy_table(people, true_answers, marginals, resamples, seed), out)
 
 
 def correlations(first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -88,7 +143,7 @@ def scene_correlations(studies: list[Questions], predictions: pd.DataFrame) -> p
     return pd.DataFrame(rows, columns=["study", "model", "scene", "r"])
 
 
-def write_tables(
+def write_fit(
     shares: Path,
     truth: Path,
     fitted: list[Path],
@@ -108,3 +163,48 @@ def write_tables(
     write_csv(table, by_study)
     write_csv(pd.DataFrame([row for _, rows in scores for row in rows]), gains)
     write_csv(scene_correlations(studies, predictions), by_scene)
+
+
+def confusion(questions: Questions, truth: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """The mean share of each answer for each true answer, of people and of each fitted observer."""
+    answers, true_answers = ANSWERS[questions.name], questions.true_answers(truth)
+    rows = [
+        (questions.study, model, questions.name, answers[true], answer, share, (true_answers == true).sum())
+        for model, shares in {"people": questions.shares, **questions.fitted(predictions, IN_SAMPLE)}.items()
+        for true in np.unique(true_answers)
+        for answer, share in zip(answers, shares[true_answers == true].mean(axis=0), strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["study", "model", "property", "truth", "answer", "share", "n"])
+
+
+def expected_ratings(questions: Questions, truth: pd.DataFrame) -> pd.DataFrame:
+    levels = LEVELS[questions.name]
+    labels = {key: questions.per_question(key) for key in ("study", "scene", "property", "item")}
+    return pd.DataFrame(labels).assign(
+        value=levels[questions.true_answers(truth)], rating=questions.shares @ levels
+    )
+
+
+def write_answers(shares: Path, truth: Path, fitted: list[Path], confusions: Path, ratings: Path) -> None:
+    studies, predictions = read_questions(shares), read_predictions(fitted)
+    true_answers = read_table(truth, "puck_truth")
+    write_csv(pd.concat(confusion(each, true_answers, predictions) for each in studies), confusions)
+    write_csv(
+        pd.concat(expected_ratings(each, true_answers) for each in studies if each.name in LEVELS), ratings
+    )
+
+
+def write_parameters(
+    draws: Path,
+    scales: Path,
+    weights: Path,
+    check: Path,
+    ordinal_out: Path,
+    scales_out: Path,
+    weights_out: Path,
+    check_out: Path,
+) -> None:
+    write_csv(ordinal_table(read_table(draws, "puck_ordinal_draws")), ordinal_out)
+    write_csv(read_table(scales, "puck_scales"), scales_out)
+    write_csv(read_table(weights, "puck_cue_weights"), weights_out)
+    write_csv(read_table(check, "puck_sampler_check"), check_out)
