@@ -1,216 +1,225 @@
-"""Read CSV files as people save them, and write CSV that spreadsheets do not run."""
+"""Read tables as people save them, and write CSV that spreadsheets do not run."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from intuphys.errors import InputError
 
 MAX_BYTES = 20_000_000
-_SEPARATORS = ",;\t|"
-_HEADER_SEARCH_LINES = 30
-_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "-"}
-_PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_WITH_ONE_MARK = re.compile(r"[+-]?[0-9]*([.,])[0-9]+([eE][+-]?[0-9]+)?")
-_COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_OPENING_ROWS = 30
+_BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "-"]
+_FRACTION = r"[+-]?[0-9]*[.,][0-9]+([eE][+-]?[0-9]+)?"
+_COULD_BE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+Rows = dict[int, list[str]]
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """The wanted columns of a user's file, as trimmed text, with each row's line number."""
+    """A user's table as trimmed text. The index of `cells` holds a file's lines or a data frame's rows."""
 
-    path: Path
+    path: Path | str
     separator: str
-    lines: list[int]
-    columns: dict[str, list[str]]
+    cells: pd.DataFrame
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.cells)
 
     def __contains__(self, column: str) -> bool:
-        return column in self.columns
+        return column in self.cells
+
+    @cached_property
+    def lines(self) -> list[int]:
+        return self.cells.index.tolist()
+
+    @cached_property
+    def columns(self) -> dict[str, list[str]]:
+        return {name: self.cells[name].tolist() for name in self.cells.columns}
+
+    def rows(self, kept: Any) -> "Sheet":
+        """The rows that a slice or a Boolean array picks, as for leaving out a row of units."""
+        return replace(self, cells=self.cells.iloc[kept])
 
     def error(self, row: int, cause: str) -> InputError:
-        """An error that names the file and the line of a row (counted from 0)."""
-        return InputError(f"{self.path}, line {self.lines[row]}: {cause}")
+        """An error that names the table and the place of a row (counted from 0)."""
+        return InputError(f"{self.path}, {'line' if self.separator else 'row'} {self.lines[row]}: {cause}")
+
+    def refuse(self, column: str, faulty: ArrayLike, cause: str) -> None:
+        """Raise an error at the first faulty row, if any. In `cause`, `{}` stands for its cell."""
+        for row in np.flatnonzero(faulty):
+            raise self.error(int(row), f"{column} {cause.format(self.columns[column][row])}")
 
     def text(self, column: str) -> list[str]:
         """A column in which every cell must be filled."""
-        cells = self.columns[column]
-        if "" in cells:
-            raise self.error(cells.index(""), f"{column} is empty")
-        return cells
+        self.refuse(column, self.cells[column] == "", "is empty")
+        return self.cells[column].tolist()
 
     def choices(self, column: str, meanings: Mapping[str, int]) -> NDArray[np.int64]:
-        """Look each cell up, in any letter case, among the lower-case keys of `meanings`."""
-        cells = self.text(column)
-        for row, cell in enumerate(cells):
-            if cell.casefold() not in meanings:
-                raise self.error(row, f"{column} is {cell!r}; use one of {', '.join(meanings)}")
-        return np.array([meanings[cell.casefold()] for cell in cells], dtype=np.int64)
+        """Look each cell up, in any letter case, among the lower-case keys of `meanings`. `1.0` is `1`."""
+        self.text(column)
+        cells = self.cells[column].str.lower().str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+        self.refuse(column, ~cells.isin(list(meanings)), f"is {{!r}}; use one of {', '.join(meanings)}")
+        return cells.map(dict(meanings)).to_numpy(np.int64, copy=True)
 
     def numbers(
         self, column: str, low: float = -math.inf, high: float = math.inf, blanks: bool = False
     ) -> NDArray[np.float64]:
         """A column of finite numbers from `low` to `high`; with `blanks`, NaN for empty cells."""
-        values = np.full(len(self), np.nan)
-        marks = self._decimal_marks | {
-            cell[-4]
-            for cell in self.columns[column]
-            if _COULD_BE_THOUSANDS.fullmatch(cell) and not low <= int(cell[:-4] + cell[-3:]) <= high
-        }
-        for row, cell in enumerate(self.columns[column]):
-            if cell.casefold() in _BLANKS:
-                if not blanks:
-                    raise self.error(row, f"{column} needs a number")
-                continue
-            value = self._number(row, column, cell, marks)
-            if not (math.isfinite(value) and low <= value <= high):
-                raise self.error(row, f"{column} is {cell}, outside {low:g} to {high:g}")
-            values[row] = value
+        cells = self.cells[column].str.replace("\N{MINUS SIGN}", "-")
+        filled = ~cells.str.lower().isin(_BLANKS)
+        self.refuse(column, ~(filled | blanks), "needs a number")
+        decimals = cells.where(filled).str.replace(",", ".")
+        plain = decimals.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+        self.refuse(column, filled & ~plain, "is {!r}, which is not a plain number")
+        values = decimals.astype(float).to_numpy(copy=True)
+        doubtful = cells.str.fullmatch(_COULD_BE_THOUSANDS)
+        if self.separator and doubtful.any():
+            # 1,234 is a fraction if the bounds, another cell or the separator says so.
+            marks = cells.str.slice(-4, -3)
+            decimal = {*marks[doubtful & ((1000 * values < low) | (1000 * values > high))], *self._marks}
+            self.refuse(
+                column,
+                doubtful & ~marks.isin(decimal or ({".", ","} if self.separator == ";" else {"."})),
+                "is {}, whose mark could be decimal or for thousands; "
+                "save the file with one decimal mark and no thousands separators",
+            )
+        inside = np.isfinite(values) & (low <= values) & (values <= high)
+        self.refuse(column, filled & ~inside, f"is {{}}, outside {low:g} to {high:g}")
         return values
 
     def integers(self, column: str, low: int = -(2**53), high: int = 2**53) -> NDArray[np.int64]:
         """A column of whole numbers; `3.0` counts as one."""
         values = self.numbers(column, low, high)
-        for row in np.flatnonzero(values != np.round(values)):
-            cell = self.columns[column][row]
-            raise self.error(int(row), f"{column} is {cell}, which is not a whole number")
+        self.refuse(column, values != np.round(values), "is {}, which is not a whole number")
         return values.astype(np.int64)
 
     @cached_property
-    def _decimal_marks(self) -> set[str]:
+    def _marks(self) -> list[str]:
         """The marks that some cell uses in a way that cannot be a thousands separator."""
-        return {
-            match[1]
-            for cells in self.columns.values()
-            for cell in cells
-            if (match := _WITH_ONE_MARK.fullmatch(cell)) and not _COULD_BE_THOUSANDS.fullmatch(cell)
-        }
-
-    def _number(self, row: int, column: str, cell: str, marks: set[str]) -> float:
-        digits = cell.replace("\N{MINUS SIGN}", "-")
-        decimal = digits.replace(",", ".")
-        if not _PLAIN_NUMBER.fullmatch(decimal):
-            raise self.error(row, f"{column} is {cell!r}, which is not a plain number")
-        usual = {",", "."} if self.separator == ";" else {"."}
-        if _COULD_BE_THOUSANDS.fullmatch(digits) and digits[-4] not in (marks or usual):
-            raise self.error(
-                row,
-                f"{column} is {cell}, which could be {decimal} or {decimal.replace('.', '')}; "
-                "save the file with one decimal mark and no thousands separators",
-            )
-        return float(decimal)
+        cells = pd.concat(column for _, column in self.cells.items())
+        fractions = cells[cells.str.fullmatch(_FRACTION) & ~cells.str.fullmatch(_COULD_BE_THOUSANDS)]
+        return [mark for mark in ".," if fractions.str.contains(mark, regex=False).any()]
 
 
 def read_sheet(
-    path: Path,
+    source: Path | pd.DataFrame,
     required: Sequence[str],
     optional: Sequence[str] = (),
     aliases: Mapping[str, str] | None = None,
     max_bytes: int = MAX_BYTES,
     allow_empty: bool = False,
 ) -> Sheet:
-    """Read the named columns of a UTF-8 CSV file; `aliases` maps other headings to those names.
+    """Read the named columns of a UTF-8 CSV file or a data frame; `aliases` maps other headings to them.
 
     The separator, letter case, column order, other columns, blank rows, repeated headers and
     a title above the header make no difference.
     """
-    lines = io.StringIO(_read_text(path, max_bytes), newline="").readlines()
-    names = {_heading(name): name for name in (*required, *optional)}
-    names |= {_heading(alias): name for alias, name in (aliases or {}).items()}
-    try:
-        start, separator, header = _find_header(path, lines, names, required)
-        sheet = _read_rows(path, lines, start, separator, header, names)
-    except csv.Error as error:
-        raise InputError(f"{path} is not a readable CSV file: {error}") from error
-    if not (sheet.lines or allow_empty):
-        raise InputError(f"{path} has a header but no rows")
-    return sheet
+    spellings = {**{name: name for name in (*required, *optional)}, **(aliases or {})}
+    names = {_heading(spelling): name for spelling, name in spellings.items()}
+
+    @cache
+    def meaning(cell: object) -> str:
+        return names.get(_heading(str(cell)), "")
+
+    def found(row: list[str]) -> int:
+        return len({*map(meaning, row)} & {*required})
+
+    if isinstance(source, pd.DataFrame):
+        place, header = "the table", list(source.columns)
+        sheet = Sheet(place, "", source.astype("str").fillna("").reset_index(drop=True))
+    else:
+        separator, rows = _read(source, max_bytes, ",;\t|", lambda top: max((found(r), len(r)) for r in top))
+        start, header = max(islice(rows.items(), _OPENING_ROWS), key=lambda row: found(row[1]))
+        place = f"{source}, line {start}"
+        rows = {line: row for line, row in rows.items() if line > start}
+        sheet = _sheet(source, separator, rows, len(header), max_bytes)
+
+    meanings = list(map(meaning, header))
+    if missing := [name for name in required if name not in meanings]:
+        raise InputError(
+            f"{place}: no column named {', '.join(missing)}; the header needs {','.join(required)}"
+        )
+    for name in filter(None, meanings):
+        if meanings.count(name) > 1:
+            raise InputError(f"{place}: more than one column means {name}; keep one")
+    for row in np.flatnonzero((sheet.cells.iloc[:, len(header) :] != "").any(axis=1)):
+        raise sheet.error(
+            int(row),
+            f"more cells than the header's {len(header)}; "
+            "with decimal commas, separate the columns by semicolons",
+        )
+    cells = pd.DataFrame(
+        {name: sheet.cells.iloc[:, i].str.strip() for i, name in enumerate(meanings) if name}
+    )
+    repeats = cells
+    for name in cells.columns:
+        repeats = repeats[repeats[name].map(meaning) == name]
+    if len(cells) == len(repeats) and not allow_empty:
+        raise InputError(f"{sheet.path} has a header but no rows")
+    return replace(sheet, cells=cells.drop(repeats.index))
 
 
-def _read_text(path: Path, max_bytes: int) -> str:
+def read_cells(path: Path, max_bytes: int = MAX_BYTES) -> Sheet:
+    """Read a file with no header, or with several, into columns named "1", "2" and so on.
+
+    The separator is the first of tab, semicolon, bar, comma and space that splits half of the opening rows.
+    """
+    separator, rows = _read(path, max_bytes, "\t;|, ", lambda top: np.mean([len(r) > 1 for r in top]) >= 0.5)
+    return _sheet(path, separator, rows, 0, max_bytes)
+
+
+def _read(path: Path, max_bytes: int, separators: str, fit: Callable[[Any], Any]) -> tuple[str, Rows]:
+    """The first separator under which the opening rows `fit` best, and the rows that are not blank."""
+
+    def rows(text: str, separator: str, most: int | None = None) -> Rows:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        trimmed = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
+        return dict(islice((row for row in trimmed if any(row[1])), most))
+
     try:
         with path.open("rb") as stream:
             content = stream.read(max_bytes + 1)
         if len(content) > max_bytes:
             raise InputError(f"{path} is larger than the limit of {max_bytes / 1e6:g} MB")
-        return content.decode("utf-8-sig")
+        text = content.decode("utf-8-sig")
+        opening = text[: csv.field_size_limit()]
+        if not re.search(r"\w", opening):
+            raise InputError(f"{path} is empty")
+        separator = max(separators, key=lambda mark: fit(rows(opening, mark, _OPENING_ROWS).values()))
+        return separator, rows(text, separator)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from error
+    except csv.Error as error:
+        raise InputError(f"{path} is not a readable CSV file: {error}") from error
+
+
+def _sheet(path: Path, separator: str, rows: Rows, width: int, max_cells: int) -> Sheet:
+    rows = {line: row for line, row in rows.items() if not row[0].startswith("# ") or any(row[1:])}
+    width = max([width, *map(len, rows.values())])
+    if len(rows) * width > max_cells:
+        raise InputError(f"{path} spans more than the limit of {max_cells:,} cells")
+    padded = [row + [""] * (width - len(row)) for row in rows.values()]
+    names = [str(place + 1) for place in range(width)]
+    return Sheet(path, separator, pd.DataFrame(padded, list(rows), names, dtype="str"))
 
 
 def _heading(cell: str) -> str:
     return re.sub(r"[\W_]+", "", cell.casefold())
-
-
-def _find_header(
-    path: Path, lines: list[str], names: Mapping[str, str], required: Sequence[str]
-) -> tuple[int, str, list[str | None]]:
-    """The first line and separator that give the most required columns."""
-    candidates = [
-        (start, separator, [names.get(_heading(cell)) for cell in cells])
-        for start, line in enumerate(lines[:_HEADER_SEARCH_LINES])
-        for separator in sorted(_SEPARATORS, key=line.count, reverse=True)
-        for cells in csv.reader([line], delimiter=separator, skipinitialspace=True)
-    ]
-    if not candidates:
-        raise InputError(f"{path} is empty")
-    start, separator, header = max(candidates, key=lambda found: len({*found[2]} & {*required}))
-    place = f"{path}, line {start + 1}"
-    if missing := [name for name in required if name not in header]:
-        raise InputError(
-            f"{place}: no column named {', '.join(missing)}; the header needs {','.join(required)}"
-        )
-    for name in filter(None, header):
-        if header.count(name) > 1:
-            raise InputError(f"{place}: more than one column means {name}; keep one")
-    return start, separator, header
-
-
-def _read_rows(
-    path: Path,
-    lines: list[str],
-    start: int,
-    separator: str,
-    header: list[str | None],
-    names: Mapping[str, str],
-) -> Sheet:
-    places = {name: place for place, name in enumerate(header) if name}
-    first, first_place = next(iter(places.items()))
-    sheet = Sheet(path, separator, [], {name: [] for name in places})
-    reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        cells = [cell.strip() for cell in row]
-        if not any(cells) or (cells[0].startswith("# ") and not any(cells[1:])):
-            continue
-        line = start + 1 + reader.line_num
-        if any(cells[len(header) :]):
-            raise InputError(
-                f"{path}, line {line}: {len(cells)} cells under a header of {len(header)}; "
-                "with decimal commas, separate the columns by semicolons"
-            )
-        cells += [""] * (len(header) - len(cells))
-        if names.get(_heading(cells[first_place])) == first and all(
-            names.get(_heading(cells[place])) == name for name, place in places.items()
-        ):
-            continue
-        sheet.lines.append(line)
-        for name, place in places.items():
-            sheet.columns[name].append(cells[place])
-    return sheet
 
 
 def write_sheet(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
