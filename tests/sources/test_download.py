@@ -1,5 +1,7 @@
 import threading
+import time
 import zipfile
+from email.utils import formatdate
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -24,6 +26,12 @@ class FaultyHandler(SimpleHTTPRequestHandler):
         fault = self.server.faults.pop()
         if fault == "missing":
             return self.send_error(404)
+        if isinstance(fault, tuple):
+            status, retry_after = fault
+            self.send_response(status)
+            if retry_after:
+                self.send_header("Retry-After", retry_after)
+            return self.end_headers()
         content = Path(self.translate_path(self.path)).read_bytes()
         self.send_response(200)
         self.send_header("Content-Length", str(len(content)))
@@ -37,11 +45,11 @@ class FaultyHandler(SimpleHTTPRequestHandler):
 @pytest.fixture
 def server(mirror, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(FaultyHandler, directory=mirror)) as running:
-        running.faults, running.requests = [], []
+        running.faults, running.requests, running.pauses = [], [], []
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("INTUPHYS_MIRROR", f"http://127.0.0.1:{running.server_port}/")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: None)
+        monkeypatch.setattr("time.sleep", running.pauses.append)
         yield running
         running.shutdown()
 
@@ -76,11 +84,33 @@ def test_a_passing_fault_is_retried(server, mirror, tmp_path, fault):
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"), [("cut off", "IncompleteRead"), ("corrupt", "SHA-256"), ("missing", "404")]
+    ("faults", "pauses"),
+    [
+        ([(429, "70")] * 5, [70] * 5),
+        ([(503, "3")], [3]),
+        ([(429, None)] * 9, [2, 4, 8, 16, 32, 64, 120, 120]),
+    ],
+)
+def test_a_busy_server_is_waited_out(server, mirror, tmp_path, capsys, faults, pauses):
+    server.faults = list(faults)
+    assert contents(download(DATASET, tmp_path)) == originals(mirror)
+    assert server.pauses == pauses
+    assert f"answered {faults[0][0]}; trying again in {pauses[0]} s" in capsys.readouterr().err
+
+
+def test_retry_after_may_be_a_date(server, tmp_path):
+    server.faults = [(429, formatdate(time.time() + 600, usegmt=True))]
+    download(DATASET, tmp_path, [TARGET])
+    assert server.pauses == [pytest.approx(600, abs=60)]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("cut off", "IncompleteRead"), ("corrupt", "SHA-256"), ("missing", "404"), ((429, "1"), "too many 429")],
 )
 def test_a_lasting_fault_is_named_and_the_next_run_resumes(server, mirror, tmp_path, fault, cause):
     archive = tmp_path / "records.zip"
-    server.faults = [fault] * 10
+    server.faults = [fault] * 100
     with pytest.raises(InputError, match=f"(?s){TARGET}.*{cause}.*INTUPHYS_MIRROR"):
         fetch_archive(DATASET, archive)
     assert not archive.exists()
