@@ -32,3 +32,42 @@ def test_a_live_run_blocks_another_and_a_killed_one_does_not(project, wait_until
     assert not half_written.exists()
     records = project.contents("results/standard/runs/*.json").values()
     assert [json.loads(text)["outcome"] for text in records] == ["succeeded", "unfinished", "succeeded"]
+
+
+SNAKEFILE = """
+from intuphys.workflow.locking import RunLock
+run_lock = RunLock()
+onstart:
+    run_lock.start(submits_jobs=workflow.non_local_exec)
+rule make:
+    output: "results/made"
+    shell: "touch {output}"
+"""
+# A queue in which a job waits for ever.
+SLURM = {"sbatch": "touch submitted; echo 1", "scancel": "", "squeue": "", "sacct": "", "sinfo": ""}
+
+
+def test_the_lock_stays_while_a_killed_runs_jobs_are_queued(folder_at, tmp_path, wait_until):
+    (tmp_path / "Snakefile").write_text(SNAKEFILE)
+    (tmp_path / "bin").mkdir()
+    for name, script in SLURM.items():
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    folder = folder_at(tmp_path, [], {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"})
+    submit = ["--executor", "slurm", "--jobs", "1", "--slurm-no-account"]
+    first = folder.start("snakemake", *submit, start_new_session=True)
+    try:
+        wait_until(lambda: (tmp_path / "submitted").exists() or first.poll() is not None)
+    finally:
+        os.killpg(first.pid, signal.SIGKILL)
+        first.communicate()
+    half_written = tmp_path / "results/.partial-1-made"
+    half_written.parent.mkdir(exist_ok=True)
+    half_written.touch()
+
+    refusal = folder.run("snakemake", "--cores", "1", fails=True)
+    assert "locked for jobs on a cluster" in refusal and "Directory cannot be locked" in refusal
+    assert half_written.exists()
+    folder.run("snakemake", "--unlock")
+    assert "cluster" not in folder.run("snakemake", "--cores", "1")
+    assert (tmp_path / "results/made").exists()

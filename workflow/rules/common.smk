@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from intuphys.workflow.job import JOB, job
-from intuphys.workflow.locking import clear_up_after_killed_run
+from intuphys.workflow.locking import RunLock
 from intuphys.workflow.run_record import RunRecord
 
 PYTHON = sys.executable
@@ -21,11 +21,12 @@ EXTERNAL_RESULTS = f"{EXTERNAL}/{settings.preset}"
 REPORTED = []
 TOWER_MODELS = {}
 
-clear_up_after_killed_run()
+run_lock = RunLock()
 record = RunRecord(Path(RESULTS, "runs"), benchmarks=[Path(EXTERNAL, "benchmarks"), Path(BENCHMARKS)])
 
 
 onstart:
+    run_lock.start(submits_jobs=workflow.non_local_exec)
     record.start(settings.model_dump(mode="json"), Path(workflow.basedir), workflow.resource_settings.cores)
 
 
