@@ -1,4 +1,4 @@
-"""A paper's claim, marked by a rule that was fixed before the run."""
+"""A paper's claim, marked by a stated rule."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

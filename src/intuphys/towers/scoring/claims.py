@@ -1,20 +1,25 @@
-"""The tower paper's claims. Each rule is set so that the figures which the paper prints pass it."""
+"""The tower paper's claims. A claim is reproduced only by a result that chance or a gap cannot explain."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from intuphys.stats.claims import Claim, write_claims
+from intuphys.stats.intervals import Z, wilson
 from intuphys.towers.scoring import paper
 from intuphys.towers.scoring.outcomes import real_dataset
 from intuphys.towers.scoring.roster import read_roster
 
 SAME_WITHIN = 0.02
-SMALL_LOSS = 0.10
+SMALL_GAP = 0.10
+LEAD_KEPT = 2 / 3
 NEARLY_ALWAYS = 0.80
-WORTH_LOSING = 0.60
+LEARNED = 0.60
 MISSING = "This run lacks a model that the rule needs."
+NEAR_CHANCE = "A network is too near chance for the comparison to mean anything."
+TOO_CLOSE = "That is too close to call."
 UNEQUAL = "The networks of this run saw different numbers of training images, so they cannot be compared."
 
 Finding = tuple[bool | None, str]
@@ -22,7 +27,10 @@ Finding = tuple[bool | None, str]
 
 @dataclass(frozen=True)
 class Scores:
-    """Result tables. All but `held_out` and `subjects` are indexed by the models' keys in the paper."""
+    """Result tables. All but `held_out` and `subjects` are indexed by the models' keys in the paper.
+
+    `subjects` has each one's `accuracy` on synthetic towers, and that of `physnet` on their study's `towers`.
+    """
 
     synthetic: pd.DataFrame
     real: pd.DataFrame
@@ -33,52 +41,76 @@ class Scores:
     equally_trained: bool = True
 
 
+def _finding(in_favour: bool, evidence: str, doubts: dict[str, bool]) -> Finding:
+    """A result against a claim always counts. One in its favour counts only if no doubt applies."""
+    if not in_favour:
+        return False, evidence
+    applying = [doubt for doubt, applies in doubts.items() if applies]
+    return (None, f"{evidence} {applying[0]}") if applying else (True, evidence)
+
+
 def networks_beat_baselines(scores: Scores) -> Finding:
     networks, baselines = (
         scores.synthetic.filter(keys, axis=0) for keys in (paper.NETWORKS, paper.BASELINES)
     )
     if networks.empty or baselines.empty:
         return None, MISSING
-    worst, best = networks.loc[networks["low"].idxmin()], baselines.loc[baselines["high"].idxmax()]
-    return worst.low > best.high, (
+    worst, best = networks.loc[networks["accuracy"].idxmin()], baselines.loc[baselines["accuracy"].idxmax()]
+    return _finding(
+        worst.accuracy > best.accuracy,
         f"Weakest network: {worst.label}, {worst.accuracy:.1%} (from {worst.low:.1%}). "
-        f"Strongest baseline: {best.label}, {best.accuracy:.1%} (up to {best.high:.1%})."
+        f"Strongest baseline: {best.label}, {best.accuracy:.1%} (up to {best.high:.1%}).",
+        {
+            MISSING: len(networks) + len(baselines) < len(paper.TABLE_1),
+            TOO_CLOSE: networks["low"].min() <= baselines["high"].max(),
+        },
     )
 
 
 def pretraining_helps_only_on_photos(scores: Scores) -> Finding:
-    if not {"googlenet", "googlenet_scratch"} <= set(scores.synthetic.index):
+    pair = ["googlenet", "googlenet_scratch"]
+    if not {*pair} <= {*scores.synthetic.index} & {*scores.real.index}:
         return None, MISSING
-    synthetic, real = (
-        table.accuracy["googlenet"] - table.accuracy["googlenet_scratch"]
-        for table in (scores.synthetic, scores.real)
-    )
-    sd = scores.real.sd["googlenet"]
-    return abs(synthetic) <= SAME_WITHIN and real > sd, (
+    synthetic, real = (np.subtract(*table.accuracy[pair]) for table in (scores.synthetic, scores.real))
+    sd = np.hypot(*scores.real.sd[pair])
+    return _finding(
+        abs(synthetic) <= SAME_WITHIN and real > max(synthetic, 0),
         f"Pretraining changes accuracy by {100 * synthetic:+.1f} points on synthetic towers and by "
-        f"{100 * real:+.1f} on photos (standard deviation {100 * sd:.1f})."
+        f"{100 * real:+.1f} on photos (standard deviation {100 * sd:.1f}).",
+        {
+            NEAR_CHANCE: min(*scores.synthetic.accuracy[pair], scores.real.accuracy["googlenet"]) < LEARNED,
+            TOO_CLOSE: real - max(synthetic, 0) <= sd,
+        },
     )
 
 
 def joint_training_is_best(scores: Scores) -> Finding:
     others = scores.synthetic.filter([key for key in paper.NETWORKS if key != "physnet"], axis=0)
-    if "physnet" not in scores.synthetic.index or others.index.difference(["deepmask"]).empty:
+    if "physnet" not in scores.synthetic.index or others.empty:
         return None, MISSING
-    ours, rival = scores.synthetic.accuracy["physnet"], others.loc[others["accuracy"].idxmax()]
-    return (
-        ours > rival.accuracy,
-        f"PhysNet {ours:.1%}; best other network: {rival.label}, {rival.accuracy:.1%}.",
+    ours, rival = scores.synthetic.loc["physnet"], others.loc[others["accuracy"].idxmax()]
+    return _finding(
+        ours.accuracy > rival.accuracy,
+        f"PhysNet {ours.accuracy:.1%}; best other network: {rival.label}, {rival.accuracy:.1%}.",
+        {MISSING: len(others) + 1 < len(paper.NETWORKS), TOO_CLOSE: ours.low <= others["high"].max()},
     )
 
 
 def physnet_masks_are_best(scores: Scores) -> Finding:
-    if "physnet" not in scores.masks.index or len(scores.masks) < 2:
+    masks = scores.masks.filter(list(paper.TABLE_2), axis=0).select_dtypes("number")
+    if "physnet" not in masks.index or len(masks) < 2:
         return None, MISSING
-    ours = scores.masks.loc["physnet"]
-    rivals = scores.masks.drop("physnet")[["iou", "log_likelihood"]].max()
-    return ours.iou > rivals.iou and ours.log_likelihood > rivals.log_likelihood, (
+    ours, rivals = masks.loc["physnet"], masks.drop("physnet").max()
+    return _finding(
+        ours.iou > rivals.iou and ours.log_likelihood > rivals.log_likelihood,
         f"IoU {ours.iou:.1%} against at best {rivals.iou:.1%}; "
-        f"log likelihood {ours.log_likelihood:.3f} against at best {rivals.log_likelihood:.3f}."
+        f"log likelihood {ours.log_likelihood:.3f} against at best {rivals.log_likelihood:.3f}.",
+        {
+            MISSING: len(masks) < len(paper.TABLE_2),
+            TOO_CLOSE: not (
+                ours.iou_low > rivals.iou_high and ours.log_likelihood_low > rivals.log_likelihood_high
+            ),
+        },
     )
 
 
@@ -88,14 +120,21 @@ def held_out_heights_lose_little(scores: Scores) -> Finding:
     pairs = table[table["held_out"]].merge(full, on=["base", "n_blocks"], suffixes=("", "_full"))
     if pairs.empty:
         return None, MISSING
-    pairs = pairs[pairs["synthetic_full"] >= WORTH_LOSING]
-    if pairs.empty:
-        return None, "The networks trained on all heights are too near chance to have anything to lose."
-    losses = pairs["synthetic_full"] - pairs["synthetic"]
-    worst = pairs.loc[losses.idxmax()]
-    return losses.max() <= SMALL_LOSS, (
-        f"Largest loss of {len(pairs)}: {worst.label} on towers of {worst.n_blocks}, "
-        f"{worst.synthetic:.1%} against {worst.synthetic_full:.1%}."
+    learned = pairs[pairs["synthetic_full"] >= LEARNED]
+    if learned.empty:
+        return None, NEAR_CHANCE
+    reached = learned["synthetic_full"]
+    least = np.maximum(reached - SMALL_GAP, 0.5 + LEAD_KEPT * (reached - 0.5))
+    worst = learned.loc[(learned["synthetic"] - least).idxmin()]
+    return _finding(
+        (learned["synthetic"] >= least).all(),
+        f"Worst of {len(learned)}: {worst.label} on towers of {worst.n_blocks}, "
+        f"{worst.synthetic:.1%} (from {worst.synthetic_low:.1%}) against {worst.synthetic_full:.1%}.",
+        {
+            MISSING: len(pairs) < sum(heights != paper.ALL_HEIGHTS for _, heights in paper.TABLE_3),
+            NEAR_CHANCE: len(learned) < len(pairs),
+            TOO_CLOSE: (learned["synthetic_low"] < least).any(),
+        },
     )
 
 
@@ -103,40 +142,59 @@ def photos_saturate_and_skew_stable(scores: Scores) -> Finding:
     if "physnet" not in scores.real.index:
         return None, MISSING
     ours = scores.real.loc["physnet"]
-    return ours.saturated >= NEARLY_ALWAYS and ours.fell - ours.says_fall > ours.sd, (
+    skew = ours.fell - ours.says_fall
+    return _finding(
+        ours.saturated >= NEARLY_ALWAYS and skew > 0,
         f"{ours.saturated:.1%} of predictions are saturated. "
-        f"PhysNet expects {ours.says_fall:.1%} of the towers to fall, and {ours.fell:.1%} do."
+        f"PhysNet expects {ours.says_fall:.1%} of the towers to fall, and {ours.fell:.1%} do.",
+        # McNemar's test: without a skew, each error would go either way by a coin toss.
+        {NEAR_CHANCE: ours.accuracy < LEARNED, TOO_CLOSE: skew <= Z * np.sqrt((1 - ours.accuracy) / ours.n)},
     )
 
 
 def agrees_with_people(scores: Scores) -> Finding:
     if "physnet" not in scores.comparison.index:
         return None, MISSING
-    ours, truth = scores.comparison.r_votes[["physnet", "truth"]]
-    if pd.isna(ours):
+    ours, truth = scores.comparison.loc["physnet"], scores.comparison.r_votes["truth"]
+    if pd.isna(ours.r_votes):
         return False, "PhysNet gives every photo the same probability."
-    return ours > truth, f"Correlation with the votes: PhysNet {ours:.2f}, the truth {truth:.2f}."
+    return _finding(
+        ours.r_votes > truth,
+        f"Correlation with the votes: PhysNet {ours.r_votes:.2f} (from {ours.r_votes_low:.2f}), "
+        f"the truth {truth:.2f}.",
+        {TOO_CLOSE: not ours.r_votes_low > truth},
+    )
 
 
 def matches_people_on_photos(scores: Scores) -> Finding:
     if "physnet" not in scores.comparison.index:
         return None, MISSING
-    gap, low, high = 100 * scores.comparison.loc["physnet", ["gap", "gap_low", "gap_high"]]
-    return high >= 0, f"PhysNet minus people: {gap:+.1f} points ({low:+.1f} to {high:+.1f})."
+    gap, low, high = scores.comparison.loc["physnet", ["gap", "gap_low", "gap_high"]]
+    return _finding(
+        abs(gap) <= SMALL_GAP and not high < 0,
+        f"PhysNet minus people: {100 * gap:+.1f} points ({100 * low:+.1f} to {100 * high:+.1f}).",
+        {"The interval is too wide to tell.": not -SMALL_GAP <= low <= high <= SMALL_GAP},
+    )
 
 
 def beats_people_on_synthetic(scores: Scores) -> Finding:
-    subjects = scores.subjects[
-        (scores.subjects["dataset"] == "synthetic") & (scores.subjects["towers"] == "all")
-    ]
-    if subjects.empty:
+    if scores.subjects.empty:
         return None, "The paper's responses to synthetic towers are lost, and the config names no others."
     if "physnet" not in scores.synthetic.index:
         return None, MISSING
-    if not subjects["shared"].any():
+    subjects = scores.subjects.dropna(subset="physnet")
+    if subjects.empty:
         return None, "No study showed towers of this run's test set, so the two are not like for like."
-    ours, best = scores.synthetic.accuracy["physnet"], subjects.loc[subjects["shared"], "accuracy"].max()
-    return ours > best, f"PhysNet {ours:.1%}; best subject {best:.1%}."
+    best = subjects.loc[(subjects["physnet"] - subjects["accuracy"]).idxmin()]
+    return _finding(
+        best.physnet > best.accuracy,
+        f"On {best.towers:.0f} towers: PhysNet {best.physnet:.1%}; best subject {best.accuracy:.1%}.",
+        {
+            TOO_CLOSE: any(
+                wilson(row.physnet, row.towers)[0] <= row.accuracy for _, row in subjects.iterrows()
+            )
+        },
+    )
 
 
 CLAIMS = (
@@ -147,45 +205,47 @@ CLAIMS = (
     ),
     (
         "Pretraining helps only on real photos.",
-        f"It changes synthetic accuracy by at most {100 * SAME_WITHIN:.0f} points, and lifts real "
-        "accuracy by more than the binomial standard deviation.",
+        f"It changes synthetic accuracy by at most {100 * SAME_WITHIN:.0f} points. Its gain on photos "
+        "exceeds that on synthetic towers by more than the standard deviation of the gain.",
         pretraining_helps_only_on_photos,
     ),
     (
         "Joint training on masks predicts falls best.",
-        "PhysNet has the highest synthetic accuracy of the paper's networks.",
+        "On synthetic towers, PhysNet's interval lies above those of all the paper's other networks.",
         joint_training_is_best,
     ),
     (
         "PhysNet predicts masks best.",
-        "It beats DeepMask and each of the paper's mask baselines on both IoU and log likelihood.",
+        "On both IoU and log likelihood, its interval lies above those of DeepMask and all the paper's "
+        "mask baselines.",
         physnet_masks_are_best,
     ),
     (
         "Held-out heights lose little.",
-        f"Wherever the fully trained network reaches {WORTH_LOSING:.0%} on a height, leaving that height out "
-        f"of training costs at most {100 * SMALL_LOSS:.0f} points of synthetic accuracy.",
+        f"Leaving a height out of training costs at most {100 * SMALL_GAP:.0f} points of synthetic accuracy "
+        f"on it, and keeps {LEAD_KEPT:.0%} of the lead over chance, even at the low end of the interval.",
         held_out_heights_lose_little,
     ),
     (
         "Predictions on real photos saturate and skew stable.",
         f"At least {NEARLY_ALWAYS:.0%} of PhysNet's are within 0.05 of 0 or 1, and it expects fewer "
-        "falls than occur by more than the binomial standard deviation.",
+        "falls than occur, by McNemar's test at 5%.",
         photos_saturate_and_skew_stable,
     ),
     (
         "The model agrees with people more than the truth does.",
-        "The ten subjects' votes on the photos correlate more with PhysNet than with the truth.",
+        "The interval of PhysNet's correlation with the ten subjects' votes lies above the truth's.",
         agrees_with_people,
     ),
     (
         "The model is comparable to people on real photos.",
-        "The interval of PhysNet minus the paper's subjects does not lie below zero.",
+        f"The interval of PhysNet minus the paper's subjects lies within {100 * SMALL_GAP:.0f} points of "
+        "zero on both sides, and not wholly below it.",
         matches_people_on_photos,
     ),
     (
         "The model beats every subject on synthetic towers.",
-        "PhysNet's synthetic accuracy is above the best subject's.",
+        "On the towers of each study, PhysNet's interval lies above every subject's accuracy.",
         beats_people_on_synthetic,
     ),
 )
@@ -217,14 +277,16 @@ def write_tower_claims(
 
     falls, compared = pd.read_csv(accuracy), pd.read_csv(comparison)
     real = real_dataset(falls["dataset"])
-    on_test_set = compared.loc[compared["dataset"] == "synthetic", "study"]
+    physnet = by_key(compared[compared["dataset"] == "synthetic"]).rename(columns={"accuracy": "physnet"})
+    physnet = physnet[physnet.index == "physnet"]
+    people = pd.read_csv(subjects).query("dataset == 'synthetic' and towers == 'all'")
     scores = Scores(
         synthetic=by_key(falls[falls["dataset"] == "synthetic"]),
         real=by_key(falls[falls["dataset"] == real]),
         masks=by_key(pd.read_csv(masks)),
         comparison=by_key(compared[(compared["study"] == "lerer2016") & (compared["dataset"] == real)]),
         held_out=pd.read_csv(held_out, dtype={"held_out": bool}),
-        subjects=pd.read_csv(subjects).assign(shared=lambda rows: rows["study"].isin(on_test_set)),
+        subjects=people[["study", "accuracy"]].merge(physnet[["study", "towers", "physnet"]], how="left"),
         equally_trained=everything.loc[everything["paper"].isin(paper.NETWORKS), "examples"].nunique() <= 1,
     )
     write_claims(mark_claims(scores), out)
