@@ -109,7 +109,7 @@ def boxes_of(layout: np.ndarray) -> Boxes:
                     along, up = rotations[block, axis, column], rotations[block, 2, column]
                     rotations[block, axis, column] = cos * along + sin * up
                     rotations[block, 2, column] = cos * up - sin * along
-    return Boxes(centres, rotations, half_sizes)
+    return Boxes(centres, rotations, half_sizes, np.zeros(count, np.int64))
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def _handmade_tower(scene: Scene, rng: np.random.Generator) -> Boxes:
     unevenness = rng.choice((0, 0.015, 0.03))
     half_sizes = scene.half_sizes * (1 + unevenness * rng.standard_normal((scene.n_blocks, 3)))
     tower = posed_boxes(half_sizes, scene.poses[0])
-    centres, rotations, _ = tower
+    centres, rotations = tower.centres, tower.rotations
     rotations += 0.7 * unevenness * rng.standard_normal(rotations.shape)  # sawn askew
     centres[:, 2] = 2 * half_sizes[:, 2].cumsum() - half_sizes[:, 2]
     if scene.fell and rng.random() < 0.4:

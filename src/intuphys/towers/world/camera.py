@@ -7,7 +7,7 @@ import numpy as np
 
 from intuphys.compiled import kernel
 from intuphys.errors import InputError
-from intuphys.towers.world.boxes import Boxes, corners
+from intuphys.towers.world.boxes import Boxes, corners, pixel_kernel
 
 
 class View(NamedTuple):
@@ -79,7 +79,7 @@ def project_point(view: View, x: float, y: float, z: float) -> tuple[float, floa
     )
 
 
-@kernel(fastmath=True, inline="always")
+@pixel_kernel
 def pixel_ray(view: View, x: float, y: float) -> tuple[float, float, float]:
     """Return the ray through a point of the picture, scaled to unit depth."""
     right, down = (x - view.centre_x) / view.focal, (y - view.centre_y) / view.focal

@@ -24,7 +24,7 @@ def landing_pose(boxes: Boxes, half_size: np.ndarray, x: float, y: float, yaw: f
     rotation = posed_boxes(half_size[None], pose).rotations[0]
     heights = [
         _touching_height(centre - pose[0, :3], other, other_half_size, rotation, half_size)
-        for centre, other, other_half_size in zip(*boxes, strict=True)
+        for centre, other, other_half_size in zip(*boxes[:3], strict=True)
     ]
     pose[0, 2] = max([half_size[2], *heights])
     return pose[0]

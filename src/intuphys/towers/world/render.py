@@ -11,6 +11,7 @@ from intuphys.towers.world.camera import View, pixel_ray
 from intuphys.towers.world.look import Look, draw_look, texture_bank
 from intuphys.towers.world.scene import MASK_TIMES, Scene, Scenes, SceneTable
 from intuphys.towers.world.shading import cast_shadows, meet_backdrop, paint_backdrop, paint_boxes
+from intuphys.towers.world.shapes import CUBOID
 from intuphys.towers.world.visibility import visible_boxes, visible_faces
 
 
@@ -18,8 +19,8 @@ class Stage:
     """A view and a look with the backdrop painted once, for drawing any number of frames."""
 
     def __init__(self, view: View, look: Look) -> None:
-        self.view, self.look = view, look
-        self.backdrop = paint_backdrop(view, look.backdrop, texture_bank())
+        self.view, self.look, self.bank = view, look, texture_bank()
+        self.backdrop = paint_backdrop(view, look.backdrop, self.bank)
 
     @classmethod
     def of(cls, scene: Scene, size: int) -> "Stage":
@@ -31,7 +32,7 @@ class Stage:
             raise ValueError("There are more boxes than this look has paint for.")
         image = self.backdrop.copy()
         cast_shadows(image, self.view, boxes, self.look.light, self.look.backdrop.wall)
-        paint_boxes(image, self.view, boxes, self.look.light, self.look.paint, texture_bank())
+        paint_boxes(image, self.view, boxes, self.look.light, self.look.paint, self.bank)
         return image
 
     def geometry(self, boxes: Boxes) -> tuple[np.ndarray, np.ndarray]:
@@ -62,10 +63,18 @@ def render_geometry(scene: Scene, poses: np.ndarray, size: int = 224) -> tuple[n
     return Stage.of(scene, size).geometry(posed_boxes(scene.half_sizes, poses))
 
 
-def class_masks(view: View, colors: np.ndarray, half_sizes: np.ndarray, poses: np.ndarray) -> np.ndarray:
+def class_masks(
+    view: View,
+    colors: np.ndarray,
+    half_sizes: np.ndarray,
+    poses: np.ndarray,
+    shapes: np.ndarray | int = CUBOID,
+) -> np.ndarray:
     """Return the class at each pixel centre, for each of a sequence of poses."""
     classes = np.append(colors, 0).astype(np.uint8)  # index -1 is the background
-    return classes[np.array([visible_boxes(view, posed_boxes(half_sizes, moment)) for moment in poses])]
+    return classes[
+        np.array([visible_boxes(view, posed_boxes(half_sizes, moment, shapes)) for moment in poses])
+    ]
 
 
 def render_masks(scene: Scene, size: int = 56) -> np.ndarray:

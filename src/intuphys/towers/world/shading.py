@@ -1,17 +1,32 @@
-"""Paint the floor, the wall, shadows, and lit, textured, antialiased boxes."""
+"""Paint the floor, the wall, shadows, and lit, textured, antialiased blocks."""
 
 import numpy as np
 
 from intuphys.compiled import kernel
-from intuphys.towers.world.boxes import Boxes, Vector, along_axis, corners, cross_box, from_centre
+from intuphys.towers.world.boxes import (
+    Block,
+    Boxes,
+    Vector,
+    block_at,
+    corners,
+    cross_block,
+    cross_box,
+    curvatures,
+    dot,
+    from_centre,
+    local_point,
+    pixel_kernel,
+    world_vector,
+)
 from intuphys.towers.world.camera import View, pixel_ray
 from intuphys.towers.world.look import Backdrop, Light, Paint, sample_texture
+from intuphys.towers.world.shapes import CUBOID, CURVED_FACE, CYLINDER, SPHERE
 from intuphys.towers.world.visibility import NOTHING, picture_bounds, visible_faces
 
 FAR = 1000.0
 
 
-@kernel(fastmath=True, inline="always")
+@pixel_kernel
 def meet_backdrop(wall: Vector, origin: Vector, ray: Vector) -> tuple[bool, float, Vector]:
     """Return whether a ray meets the wall rather than the floor, how far along it, and the point."""
     # Reciprocal distances are linear in the ray, and the larger is the nearer.
@@ -70,79 +85,168 @@ def paint_backdrop(view: View, backdrop: Backdrop, bank: np.ndarray) -> np.ndarr
     return image
 
 
-@kernel(fastmath=True, inline="always")
-def shadow_of(boxes: Boxes, box: int, light: Light, point: Vector) -> float:
-    """Return from 0 to 1 how deep a point lies in a box's shadow. Grazing light gives the soft edge."""
-    enters, leaves, _ = cross_box(boxes, box, point, light.direction)
+@pixel_kernel
+def shadow_of(block: Block, light: Light, point: Vector) -> float:
+    """Return from 0 to 1 how deep a point lies in a block's shadow. Grazing light gives the soft edge."""
+    enters, leaves, _ = cross_block(block, point, light.direction)
     enters = max(enters, 0.0)
     return min(max((leaves - enters) / (light.softness * (0.2 + enters)), 0.0), 1.0)
 
 
 @kernel(fastmath=True)
 def cast_shadows(image: np.ndarray, view: View, boxes: Boxes, light: Light, wall: Vector) -> None:
-    """Darken the backdrop where boxes hide the lamp."""
-    eye = (view.eye[0], view.eye[1], view.eye[2])
+    """Darken the backdrop where blocks hide the lamp."""
     away = (-light.direction[0], -light.direction[1], -light.direction[2])
     points = corners(boxes)
-    darkest = np.zeros((view.height, view.width), np.float32)
+    darkest, depths = np.zeros((view.height, view.width), np.float32), np.empty(view.width)
     for box in range(len(points)):
         for corner in points[box]:
             corner[0], corner[1], corner[2] = meet_backdrop(wall, (corner[0], corner[1], corner[2]), away)[2]
-        left, right, top, bottom = picture_bounds(view, points[box], 4)
-        for row in range(top, bottom):
-            for column in range(left, right):
-                point = meet_backdrop(wall, eye, pixel_ray(view, column + 0.5, row + 0.5))[2]
-                dark, before = light.shadow * shadow_of(boxes, box, light, point), darkest[row, column]
-                if dark > before:
-                    darkest[row, column] = dark
-                    for channel in range(3):
-                        image[row, column, channel] = (
-                            image[row, column, channel] * (1 - dark) / (1 - before) + 0.5
-                        )
+        _cast_shadow(
+            image,
+            view,
+            block_at(boxes, box),
+            light,
+            wall,
+            picture_bounds(view, points[box], 4),
+            darkest,
+            depths,
+        )
+
+
+@pixel_kernel
+def _cast_shadow(
+    image: np.ndarray,
+    view: View,
+    block: Block,
+    light: Light,
+    wall: Vector,
+    bounds: tuple[int, int, int, int],
+    darkest: np.ndarray,
+    depths: np.ndarray,
+) -> None:
+    eye = (view.eye[0], view.eye[1], view.eye[2])
+    left, right, top, bottom = bounds
+    for row in range(top, bottom):
+        for column in range(left, right):
+            point = meet_backdrop(wall, eye, pixel_ray(view, column + 0.5, row + 0.5))[2]
+            depths[np.uintp(column)] = shadow_of(block, light, point)
+        for column in range(left, right):
+            dark, before = light.shadow * depths[np.uintp(column)], darkest[row, column]
+            if dark > before:
+                darkest[row, column] = dark
+                for channel in range(3):
+                    image[row, column, channel] = (
+                        image[row, column, channel] * (1 - dark) / (1 - before) + 0.5
+                    )
 
 
 # Eight rooks: no two share a row or column, so upright edges are placed to an eighth of a pixel.
 SAMPLES = (np.array([(0, 5), (1, 2), (2, 7), (3, 0), (4, 3), (5, 6), (6, 1), (7, 4)]) + 0.5) / 8
 
 
-@kernel(fastmath=True, inline="always")
+@kernel
+def _shadow_casters(boxes: Boxes, light: Light) -> np.ndarray:
+    """Return a row for each block: the blocks that may hide the lamp from it, and then NOTHING."""
+    count = len(boxes.centres)
+    casters = np.full((count, count), NOTHING)
+    points, radii = corners(boxes), np.zeros(count)
+    for box in range(count):
+        for corner in points[box]:
+            offset = from_centre(boxes, box, (corner[0], corner[1], corner[2]))
+            radii[box] = max(radii[box], np.sqrt(dot(offset, offset)))
+    for box in range(count):
+        found = 0
+        for other in range(count):
+            offset = from_centre(boxes, box, block_at(boxes, other).centre)
+            nearer_lamp = max(dot(offset, light.direction), 0.0)
+            if other != box and dot(offset, offset) - nearer_lamp**2 < (radii[box] + radii[other]) ** 2:
+                casters[box, found], found = other, found + 1
+    return casters
+
+
+@pixel_kernel
+def _surface(block: Block, face: int, point: Vector) -> tuple[Vector, float, float, float, float]:
+    """Return a point's normal, two texture coordinates and their shift, and its distance from an edge."""
+    x, y, z = local_point(block, point)
+    half_x, half_y, half_z = block.half_size
+    if block.shape != CUBOID and face == CURVED_FACE:
+        a, b, c = curvatures(block)
+        unit = 1 / np.sqrt((a * x) ** 2 + (b * y) ** 2 + (c * z) ** 2)
+        normal = world_vector(block, unit * a * x, unit * b * y, unit * c * z)
+        along, across, to_end = (z, x, half_z) if block.shape == CYLINDER else (x, z, half_x)
+        # The grain runs through the solid, so that a curved face has no seam.
+        return (
+            normal,
+            along + 0.3 * y,
+            across + 0.7 * y,
+            0.0,
+            1e30 if block.shape == SPHERE else to_end - abs(along),
+        )
+    if face == 0:
+        axis, out, u, v, half_u, half_v = block.axes[0], x, y, z, half_y, half_z
+    elif face == 1:
+        axis, out, u, v, half_u, half_v = block.axes[1], y, z, x, half_z, half_x
+    else:
+        axis, out, u, v, half_u, half_v = block.axes[2], z, x, y, half_x, half_y
+    sign = 1.0 if out > 0 else -1.0
+    to_edge = (
+        min(half_u - abs(u), half_v - abs(v)) if block.shape == CUBOID else half_y - np.sqrt(u * u + v * v)
+    )
+    return (sign * axis[0], sign * axis[1], sign * axis[2]), u, v, 40 * face + 60 * sign, to_edge
+
+
+@pixel_kernel
 def _brightness(
-    boxes: Boxes, face: int, point: Vector, light: Light, paint: Paint, bank: np.ndarray
+    boxes: Boxes, face: int, point: Vector, light: Light, casters: np.ndarray, paint: Paint, bank: np.ndarray
 ) -> float:
-    """Return the factor on a box's colour at a point of one of its faces."""
+    """Return the factor on a block's colour at a point of one of its faces."""
     box, axis = face // 3, face % 3
-    offset = from_centre(boxes, box, point)
-    first, second = (axis + 1) % 3, (axis + 2) % 3
-    u, v = along_axis(boxes, box, first, offset), along_axis(boxes, box, second, offset)
-    outwards = 1.0 if along_axis(boxes, box, axis, offset) > 0 else -1.0
-
-    lit = max(outwards * along_axis(boxes, box, axis, light.direction), 0.0)
+    normal, u, v, shift, to_edge = _surface(block_at(boxes, box), axis, point)
+    lit = max(dot(normal, light.direction), 0.0)
     if lit > 0:
-        dark = 0.0
-        for other in range(len(boxes.centres)):
-            if other != box:
-                dark = max(dark, shadow_of(boxes, other, light, point))
+        dark, caster = 0.0, 0
+        while casters[box, caster] != NOTHING:
+            dark, caster = (
+                max(dark, shadow_of(block_at(boxes, casters[box, caster]), light, point)),
+                caster + 1,
+            )
         lit *= 1 - dark
-    illumination = light.ambient + light.direct * lit + light.sky * outwards * boxes.rotations[box, 2, axis]
+    illumination = light.ambient + light.direct * lit + light.sky * normal[2]
 
-    density, shift = paint.grain[box, 1], 40 * axis + 60 * outwards
+    density = paint.grain[box, 1]
     texel_u, texel_v = density * u + paint.grain[box, 2] + shift, density * v + paint.grain[box, 3] + shift
     wood = sample_texture(bank, paint.textures[box], texel_u, texel_v) / 255 - 0.75
-    to_edge = min(boxes.half_sizes[box, first] - abs(u), boxes.half_sizes[box, second] - abs(v))
     wear = paint.wear[box, 1] * max(1 - to_edge / paint.wear[box, 0], 0.0) * (1 + 4 * wood)
     return illumination * paint.face_gains[box, axis] * max(1 + paint.grain[box, 0] * wood + wear, 0.1)
 
 
-@kernel(fastmath=True)
+@kernel
 def paint_boxes(
     image: np.ndarray, view: View, boxes: Boxes, light: Light, paint: Paint, bank: np.ndarray
 ) -> None:
-    """Draw boxes over `image`. Only pixels on an edge are sampled more than once."""
-    faces, depths, bounds = visible_faces(view, boxes)
-    eye = (view.eye[0], view.eye[1], view.eye[2])
+    """Draw blocks over `image`. Only pixels on an edge are sampled more than once."""
     done = np.zeros((view.height, view.width), np.bool_)
-    hit_faces, hit_counts = np.empty(len(SAMPLES), np.int64), np.empty(len(SAMPLES), np.int64)
-    hit_points = np.empty((len(SAMPLES), 3))
+    hits = np.empty(len(SAMPLES), np.int64), np.empty(len(SAMPLES), np.int64), np.empty((len(SAMPLES), 3))
+    seen, casters = visible_faces(view, boxes), _shadow_casters(boxes, light)
+    _paint_pixels(image, view, boxes, light, paint, bank, seen, casters, done, hits)
+
+
+@pixel_kernel
+def _paint_pixels(
+    image: np.ndarray,
+    view: View,
+    boxes: Boxes,
+    light: Light,
+    paint: Paint,
+    bank: np.ndarray,
+    visible: tuple,
+    casters: np.ndarray,
+    done: np.ndarray,
+    hits: tuple,
+) -> None:
+    (faces, depths, bounds), (hit_faces, hit_counts, hit_points) = visible, hits
+    eye = (view.eye[0], view.eye[1], view.eye[2])
     for region in range(len(bounds)):
         for row in range(bounds[region, 2], bounds[region, 3]):
             above, below = max(row - 1, 0), min(row + 1, view.height - 1)
@@ -169,7 +273,9 @@ def paint_boxes(
                         ray = pixel_ray(view, column + SAMPLES[sample, 0], row + SAMPLES[sample, 1])
                         seen, depth, weight = NOTHING, 1e30, 1
                         for box in range(len(bounds)):
-                            if bounds[box, 2] <= row < bounds[box, 3]:
+                            if (bounds[box, 2] <= row < bounds[box, 3]) & (
+                                bounds[box, 0] <= column < bounds[box, 1]
+                            ):
                                 enters, leaves, axis = cross_box(boxes, box, eye, ray)
                                 if 0 < enters < leaves and enters < depth:
                                     seen, depth = 3 * box + axis, enters
@@ -188,7 +294,7 @@ def paint_boxes(
                 for hit in range(n_hits):
                     share, box = hit_counts[hit] / len(SAMPLES), hit_faces[hit] // 3
                     point = (hit_points[hit, 0], hit_points[hit, 1], hit_points[hit, 2])
-                    gain = _brightness(boxes, hit_faces[hit], point, light, paint, bank)
+                    gain = _brightness(boxes, hit_faces[hit], point, light, casters, paint, bank)
                     red += share * min(gain * paint.colors[box, 0], 255.0)
                     green += share * min(gain * paint.colors[box, 1], 255.0)
                     blue += share * min(gain * paint.colors[box, 2], 255.0)
