@@ -1,1 +1,5 @@
-"""Analyses of people's responses, and how models compare with them."""
+"""People's answers, and models against them. Each name loads its module when it is first used."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

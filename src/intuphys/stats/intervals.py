@@ -43,6 +43,11 @@ class Bootstrap:
         """Indices (resamples, n), drawn with replacement."""
         return np.random.default_rng(self.seed).integers(n, size=(self.resamples, n))
 
+    def weights(self, n: int) -> NDArray[np.float64]:
+        """How often each of n things counts (1 + resamples, n). The first row is the data as they are."""
+        drawn = np.random.default_rng(self.seed).multinomial(n, np.full(n, 1 / n), self.resamples)
+        return np.vstack([np.ones(n), drawn])
+
     def of_mean(self, values: ArrayLike, clusters: pd.Series) -> Interval:
         """The interval of a mean when whole clusters are resampled; unknown without two of them."""
         codes, names = pd.factorize(clusters, sort=True)
@@ -54,10 +59,8 @@ class Bootstrap:
 
 
 def question_weights(worlds: np.ndarray, resamples: int, seed: int) -> np.ndarray:
-    """How often each question counts (1 + resamples, questions). The first row is the data as they are."""
-    n_worlds = len(worlds)
-    drawn = np.random.default_rng(seed).multinomial(n_worlds, np.full(n_worlds, 1 / n_worlds), resamples)
-    return np.vstack([np.ones(n_worlds), drawn]) @ worlds
+    """How often each question counts when whole worlds are resampled, given who belongs to each."""
+    return Bootstrap(resamples, seed).weights(len(worlds)) @ worlds
 
 
 def with_interval(name: str, values: np.ndarray) -> dict[str, float]:
@@ -68,12 +71,16 @@ def with_interval(name: str, values: np.ndarray) -> dict[str, float]:
 
 def correlation(first: ArrayLike, second: ArrayLike, weights: ArrayLike = 1.0) -> NDArray[np.float64]:
     """Pearson's r along the last axis, each pair counting by its weight; NaN where a side is constant."""
-    x, y, counts = np.broadcast_arrays(*(np.asarray(each, float) for each in (first, second, weights)))
-    shares = counts / counts.sum(axis=-1, keepdims=True)
+    x, y, counts = (np.asarray(each, float) for each in (first, second, weights))
+    counts = np.broadcast_to(counts, (*counts.shape[:-1], x.shape[-1]))
+    total = counts.sum(axis=-1)
 
-    def standardised(side: np.ndarray) -> np.ndarray:
-        mean = np.vecdot(shares, side)[..., None]
-        spread = np.sqrt(np.vecdot(shares, (side - mean) ** 2))[..., None]
-        return (side - mean) / np.where(spread > 1e-12 * abs(mean), spread, np.nan)
+    def moments(side: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        level = side.mean(axis=-1, keepdims=True)
+        centred = side - level
+        mean, square = np.vecdot(counts, centred) / total, np.vecdot(counts, centred**2) / total
+        variance, rounding = square - mean**2, 1e-12 * square + 1e-24 * level[..., 0] ** 2
+        return centred, mean, np.sqrt(np.where(variance > rounding, variance, np.nan))
 
-    return np.vecdot(shares * standardised(x), standardised(y))
+    (x, x_mean, x_spread), (y, y_mean, y_spread) = moments(x), moments(y)
+    return (np.vecdot(counts, x * y) / total - x_mean * y_mean) / (x_spread * y_spread)
