@@ -48,7 +48,7 @@ def test_intervals_cover_and_the_ceiling_is_what_the_true_shares_reach():
     # Beta(2, 2) has variance 0.05, and eight votes add 0.2 / 8. The blurred model is half another Beta(2, 2).
     best = np.sqrt(0.05 / 0.075)
     ceilings, covered = [], []
-    for _ in range(20):
+    for _ in range(40):
         trials, shares = study(rng, 80, 8)
         blurred = (shares + rng.beta(2, 2, 80)) / 2
         result = people.compare(trials, {"true": model(shares), "blurred": model(blurred)}, resamples=300)
@@ -57,7 +57,7 @@ def test_intervals_cover_and_the_ceiling_is_what_the_true_shares_reach():
         covered.append(
             [scores["low"] < best < scores["high"], gap["low"] < best * (1 - 0.5**0.5) < gap["high"]]
         )
-    assert np.mean(ceilings) == pytest.approx(best, abs=0.02)
+    assert np.mean(ceilings) == pytest.approx(best, abs=0.015)
     assert np.mean(covered, axis=0).min() >= 0.85
 
 
