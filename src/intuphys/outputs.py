@@ -1,8 +1,8 @@
 """Places that users name for results. Nothing of theirs, or of another command, is replaced."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from intuphys.errors import InputError
 from intuphys.storage import file_digest
 
 LEDGER = ".intuphys-written.jsonl"
+_LONGEST_NAME = 180  # bytes, which leaves room for endings and temporary names
 
 
 @contextmanager
@@ -31,32 +32,50 @@ def claiming(path: Path) -> Iterator[None]:
 
 
 class OutputFolder:
-    """A folder for the files made from each input. Only unchanged files of an earlier run are replaced."""
+    """A folder for the files made from each input.
 
-    def __init__(self, folder: Path) -> None:
+    Only unchanged files of an earlier run are replaced, and never one of this run's `inputs`.
+    """
+
+    def __init__(self, folder: Path, inputs: Iterable[Path] = ()) -> None:
         self._folder, self._ledger = folder, folder / LEDGER
-        lines = self._ledger.read_text().splitlines() if self._ledger.exists() else []
-        self._written: dict[str, str] = dict(map(json.loads, lines))
-        self._taken: set[str] = set()
+        self._taken = {_identity(path) for path in inputs}
+        self._written: dict[str, str] = {}
+        for line in self._ledger.read_bytes().splitlines() if self._ledger.exists() else []:
+            with suppress(ValueError, TypeError):  # a line cut short by a kill only spares its file
+                self._written.update([json.loads(line)])
 
     @contextmanager
     def writing(self, name: str, endings: Sequence[str]) -> Iterator[list[Path]]:
         """Yield a free path for each ending, such as `.png` or `/tracks.csv`, numbering `name` if need be."""
-        stem = name.strip(".") or "unnamed"
-        stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        stem = next(each for each in stems if all(self._is_free(each + ending) for ending in endings))
-        names = [stem + ending for ending in endings]
-        self._taken.update(map(str.casefold, names))
-        try:
-            yield [self._folder / each for each in names]
-        finally:
-            for each in names:
-                if (self._folder / each).is_file():
-                    with self._ledger.open("a") as ledger:
-                        print(json.dumps([each, file_digest(self._folder / each)]), file=ledger)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        base = name.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore").strip(".") or "unnamed"
+        for number in count(1):
+            stem = base if number == 1 else f"{base}-{number}"
+            names = [stem + ending for ending in endings]
+            with ExitStack() as claim:
+                try:
+                    claim.enter_context(claiming(self._folder / stem))
+                except InputError:
+                    continue
+                if all(map(self._is_free, names)):
+                    self._taken.update(_identity(self._folder / each) for each in names)
+                    claim.callback(self._record, names)
+                    yield [self._folder / each for each in names]
+                    return
 
     def _is_free(self, name: str) -> bool:
         path = self._folder / name
-        if name.casefold() in self._taken or path.parent.is_file():
+        if _identity(path) in self._taken or path.is_symlink() or path.parent.is_file():
             return False
         return not path.exists() or (path.is_file() and self._written.get(name) == file_digest(path))
+
+    def _record(self, names: list[str]) -> None:
+        made = [name for name in names if (self._folder / name).is_file()]
+        with self._ledger.open("a") as ledger:
+            ledger.writelines("\n" + json.dumps([name, file_digest(self._folder / name)]) for name in made)
+
+
+def _identity(path: Path) -> str:
+    """Some file systems ignore letter case."""
+    return str(path.resolve()).casefold()

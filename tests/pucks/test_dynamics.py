@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from intuphys.errors import InputError
 from intuphys.pucks.arena import Arena
 from intuphys.pucks.dynamics import coefficients_of, layout_of, rollouts, scratch_for, simulate, step
-from intuphys.pucks.scenarios import sample_scenario, sample_starts
+from intuphys.pucks.scenarios import Scenario, sample_starts
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import laws_of, sample_theories
 
@@ -53,7 +53,7 @@ def test_pucks_on_the_same_spot_stay_finite():
 @given(st.integers(0, 1000), st.integers(1, 8), st.integers(0, 3), st.integers(1, 40))
 def test_a_lane_does_not_depend_on_its_neighbours(seed, n_pucks, n_patches, count):
     rng = np.random.default_rng(seed)
-    scene = sample_scenario(rng, n_pucks=n_pucks, n_patches=n_patches)
+    scene = Scenario.open(n_pucks, n_patches).start(rng)
     starts = np.array([sample_starts(rng, n_pucks) for _ in range(count)])
     laws = laws_of(sample_theories(rng, count))
     alone = rollouts(scene, starts[-1], laws[-1], 50)[0]

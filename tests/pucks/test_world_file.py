@@ -8,7 +8,7 @@ from intuphys.pucks.world_file import describe_world, read_world
 
 def read(tmp_path, text, seed=0):
     (tmp_path / "world.yaml").write_text(text, encoding="utf-8")
-    return read_world(tmp_path / "world.yaml", np.random.default_rng(seed))
+    return read_world(tmp_path / "world.yaml", np.random.default_rng(seed))[0]
 
 
 def test_words_and_numbers_give_the_laws_and_come_back(tmp_path):
@@ -38,6 +38,12 @@ def test_laws_left_out_keep_the_world_in_the_theory_space(tmp_path):
         ("pairwise: {red-blue: none, blue-red: repel}", "red-blue is given twice"),
         ("global: sideways", "global must be one of"),
         ("mass: [", "not valid YAML"),
+        ("scenes: [{pucks: []}]", "the pucks of scene 1 must be a list of 1 to 8"),
+        ("scenes: [{}, {pucks: [{color: pink}]}]", "the color of puck 1 of scene 2 is 'pink'"),
+        ("scenes: [{pucks: [{position: [100, 470]}]}]", "y in the position of puck 1 .* from 60 to 420"),
+        ("scenes: [{pucks: [{velocity: 5}]}]", r"the velocity of puck 1 of scene 1 must be \[x, y\]"),
+        ("scenes: [{pucks: [{speed: 5}]}]", "'speed' is unknown"),
+        ("scenes: [{patches: [{corners: [300, 100, 200, 200]}]}]", "patch 1 of scene 1 has no area"),
     ],
 )
 def test_mistakes_are_named(tmp_path, text, message):

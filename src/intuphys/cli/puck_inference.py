@@ -1,92 +1,84 @@
-"""What `intuphys pucks infer` does with its files."""
+"""Run `intuphys pucks infer`, and print its results as a table, CSV or JSON."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from intuphys.cli.naming import FreePaths
-from intuphys.cli.printing import warn
-from intuphys.cli.puck_printing import print_beliefs, print_estimates
-from intuphys.errors import IntuphysError
-from intuphys.progress import progress
-from intuphys.pucks.inference import observer
-from intuphys.pucks.inference.answers import describe_fit
-from intuphys.pucks.inference.observer import Belief, Observation
-from intuphys.pucks.inference.recordings import floors_for, observe_file
+from tabulate import tabulate
 
-POOLED = "pooled"
-_DRAWS = 1000
+from intuphys.cli.printing import print_data, printable, warn
+from intuphys.pucks.inference.answers import CANT_TELL, describe_fit
+from intuphys.pucks.inference.recordings import infer
+from intuphys.pucks.theory import OPTIONS, QUESTIONS
 
-World = tuple[str, Belief, list[Observation]]
+Records = list[dict[Any, Any]]
 
 
-def _observe_files(files: Sequence[Path], surfaces: Sequence[Path]) -> list[tuple[Path, Observation]]:
-    """A bad file is reported and left out, so that it costs no other file its answer."""
-    observed = []
-    for file, floor in progress(list(zip(files, floors_for(files, surfaces), strict=True)), "Files"):
-        try:
-            observation = observe_file(file, floor)
-        except (IntuphysError, OSError) as error:
-            warn(f"Error: {error}")
-            continue
-        if observation.floor.unseen_friction and observation.evidence:
-            warn(f"{file}: something may be slowing the pucks; list the patches with --surfaces.")
-        observed.append((file, observation))
-    return observed
+def _print_table(name: str, header: Sequence[str], rows: Sequence[Sequence[str]], *notes: str) -> None:
+    table = [tabulate(rows, header, disable_numparse=True)] if rows else []
+    print(printable(name), *table, *filter(None, notes), "", sep="\n")
 
 
-def _save(
-    observed: list[tuple[Path, Observation]], pooled: Belief | None, out: Path, inputs: list[Path]
-) -> None:
-    from intuphys.pucks.inference.saving import draw_posterior, save_observation
-
-    folders = FreePaths(out, taken=[path.resolve().parent for path in inputs])
-    for file, observation in progress(observed, "Saving"):
-        save_observation(observation, file, folders.take(file.stem))
-    if pooled:
-        draw_posterior(pooled, folders.take(POOLED) / "posterior.png")
-
-
-def _estimate(worlds: list[World], output: str | None, seed: int) -> bool:
-    from intuphys.pucks.inference.continuous import SCALE, estimate, fit_world
-
-    names, fits = [], []
-    for name, _, observations in worlds:
-        try:
-            fits.append(fit_world(observations))
-            names.append(name)
-        except IntuphysError as error:
-            warn(f"Error: {name}: {error}")
-    if fits:
-        print_estimates(list(zip(names, estimate(fits, _DRAWS, seed), strict=True)), SCALE, output)
-    return len(fits) == len(worlds)
+def _print_answers(records: Records, output: str | None) -> None:
+    for start in range(0, len(records), len(OPTIONS)):
+        own = records[start : start + len(OPTIONS)]
+        name, fit = own[0]["file"], own[0]["fit"]
+        sentence, rows = describe_fit(fit, own[0]["reason"]), []
+        for question in QUESTIONS if fit != "none" else ():
+            options = [row for row in own if (row["property"], row["item"]) == question]
+            shares = [
+                f"{row['answer']} {row['probability']:.2f}" for row in options if row["probability"] >= 0.005
+            ]
+            rows.append((*question, options[0]["conclusion"], ", ".join(shares), options[0]["note"]))
+        if not output:
+            _print_table(name, ("Property", "Item", "Answer", "Probabilities", "Note"), rows, sentence)
+        elif sentence:
+            warn(f"{name}: {sentence}")
+    if output:
+        for record in records:
+            reason = record.pop("reason")
+            record["note"] = record["note"] or reason
+        print_data(records, ("file", "property", "item", "answer", "probability"), output)
 
 
-def run(
-    files: Sequence[Path],
-    surfaces: Sequence[Path],
-    *,
-    pool: bool,
-    continuous: bool,
-    output: str | None,
-    out: Path | None,
-    seed: int,
-) -> bool:
+def _print_estimates(records: Records, output: str | None) -> None:
+    from intuphys.pucks.inference.continuous import QUANTITIES, SCALE
+
+    if output:
+        warn(SCALE)
+        rounded = [
+            {key: float(f"{value:.6g}") if isinstance(value, float) else value for key, value in row.items()}
+            for row in records
+        ]
+        return print_data(rounded, list(records[0]), output)
+    checks = "Converged: R-hat at most {r_hat:.3f}, effective sample size at least {ess:.0f}."
+    for start in range(0, len(records), len(QUANTITIES)):
+        own = records[start : start + len(QUANTITIES)]
+        rows = [
+            (
+                row["property"],
+                row["item"],
+                f"{row['estimate']:.4g}" if row["measured"] else CANT_TELL,
+                f"{row['low']:.4g} to {row['high']:.4g}",
+            )
+            for row in own
+        ]
+        header = ("Property", "Item", "Estimate", "90% interval")
+        _print_table(own[0]["file"], header, rows, SCALE, checks.format(**own[0]))
+
+
+def run(files: Sequence[Path], output: str | None, continuous: bool, **options: Any) -> bool:
     """Print the answers, and return whether every file got one."""
-    observed = _observe_files(files, surfaces)
-    complete = len(observed) == len(files)
-    if not observed or (pool and not complete):
-        return False
-    worlds: list[World] = [(str(file), one.belief, [one]) for file, one in observed]
-    if pool:
-        distinct = {one.tracks.positions.tobytes(): one for _, one in observed}  # a copy is no new evidence
-        worlds = [(POOLED, observer.pool([one.belief for one in distinct.values()]), list(distinct.values()))]
-    if continuous:
-        complete &= _estimate(worlds, output, seed)
-    else:
-        print_beliefs([(name, belief) for name, belief, _ in worlds], output)
-        for name, belief, _ in worlds:
-            if output and (sentence := describe_fit(belief)):
-                warn(f"{name}: {sentence}")
-    if out:
-        _save(observed, worlds[0][1] if pool else None, out, [*files, *surfaces])
-    return complete
+    errors: list[Exception] = []
+
+    def report(error: Exception) -> None:
+        errors.append(error)
+        warn(f"Error: {error}")
+
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: warn(str(message))
+        table = infer(files, continuous=continuous, on_error=report, **options)
+    if len(table):
+        (_print_estimates if continuous else _print_answers)(table.to_dict("records"), output)
+    return not errors

@@ -1,6 +1,5 @@
 """`intuphys pucks infer` and `intuphys pucks generate`."""
 
-import math
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -41,19 +40,25 @@ def infer(
     """Infer masses, frictions and forces from videos or tracks of pucks."""
     from intuphys.cli.puck_inference import run
 
-    if not run(files, surfaces or [], pool=pool, continuous=continuous, output=output, out=out, seed=seed):
+    if not run(files, output, continuous, surfaces=surfaces, pool=pool, out=out, seed=seed):
         raise typer.Exit(1)
 
 
 @app.command()
 def generate(
     world: Annotated[
-        Path | None, typer.Argument(metavar="[WORLD]", help="A YAML file of laws. [default: a random world]")
+        Path | None,
+        typer.Argument(
+            metavar="[WORLD]", help="A YAML file of laws, and of how scenes begin. [default: a random world]"
+        ),
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Where to write.")] = Path(
         "pucks"
     ),
-    count: Annotated[int, typer.Option(min=1, max=100_000, help="Scenes of the world.")] = 1,
+    count: Annotated[
+        int | None,
+        typer.Option(min=1, max=100_000, help="Scenes of the world. [default: those that it lists, or 1]"),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same files.")] = 0,
     pucks: Annotated[int, typer.Option(min=1, max=8, help="Pucks in each scene.")] = 4,
     patches: Annotated[int, typer.Option(min=0, max=16, help="Patches in each scene.")] = 2,
@@ -68,20 +73,9 @@ def generate(
     video: Annotated[bool, typer.Option(help="Also write an MP4 of each scene.")] = True,
 ) -> None:
     """Write new scenes of a world: tracks, surfaces, videos and the truth."""
-    if math.isnan(noise):
-        raise typer.BadParameter("must be a number", param_hint="--noise")
     from intuphys.pucks import generation
 
-    written = generation.generate(
-        out,
-        world,
-        count=count,
-        seed=seed,
-        pucks=pucks,
-        patches=patches,
-        steps=steps,
-        noise=noise,
-        starts=starts,
-        video=video,
+    scenes = generation.generate(
+        world, count=count, seed=seed, pucks=pucks, patches=patches, steps=steps, starts=starts
     )
-    print(*written, sep="\n")
+    print(*scenes.save(out, noise, video), sep="\n")

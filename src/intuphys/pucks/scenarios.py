@@ -1,5 +1,6 @@
-"""Random scenarios: which pucks and patches there are, and how the pucks start."""
+"""Scenarios: which pucks and patches there are, and how the pucks start."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -41,25 +42,35 @@ def sample_starts(
     return np.column_stack([positions, speeds * np.cos(headings), speeds * np.sin(headings)])
 
 
-def sample_scenario(
-    rng: np.random.Generator,
-    scene_id: str = "random",
-    n_pucks: int = 4,
-    n_patches: int = 2,
-    starts: Starts = "uniform",
-    arena: Arena = PAPER_ARENA,
-) -> Scene:
-    """A scene that holds only its start. As in the stimuli, several pucks are never all one colour."""
-    colors = rng.integers(3, size=n_pucks)
-    while n_pucks > 1 and len(set(colors)) == 1:
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """How a scene begins. Whatever is NaN is left open, and drawn anew for each scene."""
+
+    pucks: np.ndarray  # (pucks, 5) colour, x, y, vx, vy
+    patches: np.ndarray  # (patches, 5) colour, x0, y0, x1, y1
+    starts: Starts
+    arena: Arena
+
+    @classmethod
+    def open(
+        cls, n_pucks: int = 4, n_patches: int = 2, starts: Starts = "uniform", arena: Arena = PAPER_ARENA
+    ) -> "Scenario":
+        return cls(np.full((n_pucks, 5), np.nan), np.full((n_patches, 5), np.nan), starts, arena)
+
+    def start(self, rng: np.random.Generator, scene_id: str = "random") -> Scene:
+        """A scene that holds only its start. As in the stimuli, drawn colours are never all the same."""
+        n_pucks, n_patches = len(self.pucks), len(self.patches)
         colors = rng.integers(3, size=n_pucks)
-    corners = rng.integers(highest_patch_corner(arena), size=(n_patches, 2))
-    sizes = rng.integers(SMALLEST_PATCH, LARGEST_PATCH + 1, (n_patches, 2))
-    patches = np.hstack([corners, corners + sizes]).astype(float)
-    patch_colors = rng.integers(3, size=n_patches)
-    return Scene(
-        scene_id, colors, patches, patch_colors, sample_starts(rng, n_pucks, starts, arena)[None], arena
-    )
+        while n_pucks > 1 and len(set(colors)) == 1:
+            colors = rng.integers(3, size=n_pucks)
+        corners = rng.integers(highest_patch_corner(self.arena), size=(n_patches, 2))
+        sizes = rng.integers(SMALLEST_PATCH, LARGEST_PATCH + 1, (n_patches, 2))
+        patches = np.column_stack([rng.integers(3, size=n_patches), corners, corners + sizes])
+        pucks = np.column_stack([colors, sample_starts(rng, n_pucks, self.starts, self.arena)])
+        patches = np.where(np.isnan(self.patches), patches, self.patches)
+        pucks = np.where(np.isnan(self.pucks), pucks, self.pucks)
+        colors, patch_colors = pucks[:, 0].astype(int), patches[:, 0].astype(int)
+        return Scene(scene_id, colors, patches[:, 1:], patch_colors, pucks[None, :, 1:], self.arena)
 
 
 def sample_scene(
@@ -73,4 +84,4 @@ def sample_scene(
     arena: Arena = PAPER_ARENA,
 ) -> Scene:
     """A random scenario played under one law vector."""
-    return simulate(sample_scenario(rng, scene_id, n_pucks, n_patches, starts, arena), laws, n_steps)
+    return simulate(Scenario.open(n_pucks, n_patches, starts, arena).start(rng, scene_id), laws, n_steps)

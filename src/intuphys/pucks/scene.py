@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.theory import present_questions
-from intuphys.storage import read_table, write_table
+from intuphys.storage import read_table, write_batches
+
+_SCENES_AT_ONCE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,19 +42,19 @@ def world_of(scene_id: str) -> str:
 
 
 def write_scenes(scenes: Iterable[Scene], path: Path) -> None:
-    rows = [
-        (
-            scene.id,
-            scene.colors,
-            scene.patches.ravel(),
-            scene.patch_colors,
-            scene.states.ravel(),
-            asdict(scene.arena),
-        )
+    rows = (
+        {
+            "id": scene.id,
+            "colors": scene.colors,
+            "patches": scene.patches.ravel(),
+            "patch_colors": scene.patch_colors,
+            "states": scene.states.ravel(),
+            "arena": asdict(scene.arena),
+        }
         for scene in scenes
-    ]
-    columns = ["id", "colors", "patches", "patch_colors", "states", "arena"]
-    write_table(pd.DataFrame(rows, columns=columns), path, "puck_scenes")
+    )
+    batches = iter(lambda: list(islice(rows, _SCENES_AT_ONCE)), [])
+    write_batches(map(pa.Table.from_pylist, batches), path, "puck_scenes")
 
 
 def read_scenes(path: Path) -> list[Scene]:

@@ -30,6 +30,7 @@ ITEMS = {
     "global": ("all",),
 }
 PROPERTIES = tuple(ANSWERS)
+UNKNOWN = -1  # in place of an answer
 
 
 class Question(NamedTuple):
@@ -58,6 +59,7 @@ MIN_FORCE_DISTANCE = 8.0
 MASSES = np.array([0.33, 1.0, 3.0])
 FRICTIONS = np.array([0.0, 5.0, 20.0])
 PAIR_STRENGTH = 5e9
+VALUES = {"mass": MASSES, "friction": FRICTIONS, "pairwise": PAIR_STRENGTH * np.array([-1.0, 0.0, 1.0])}
 GLOBAL_STRENGTH = 1e5
 DEFAULT_ELASTICITY = 0.9
 DEFAULT_STIFFNESS = 5e5
@@ -89,6 +91,13 @@ def laws_of(
     laws[..., ELASTICITY] = elasticity
     laws[..., STIFFNESS] = stiffness
     return laws
+
+
+def theory_of(laws: np.ndarray) -> np.ndarray:
+    """The answers that one law vector gives, with `UNKNOWN` where its value is none of the paper's."""
+    matches = [VALUES[name] == value for (name, _), value in zip(QUESTIONS[:GLOBAL], laws, strict=False)]
+    matches.append((laws[FORCE_X : FORCE_Y + 1] == GLOBAL_STRENGTH * GLOBAL_DIRECTIONS).all(axis=1))
+    return np.array([match.argmax() if match.any() else UNKNOWN for match in matches])
 
 
 def from_factors(factors: np.ndarray) -> np.ndarray:
@@ -186,7 +195,7 @@ def evidence_table(model: str, log_scores: Mapping[str, np.ndarray]) -> pd.DataF
 def truth_table(by_scene: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """`scene, property, item, truth` from each scene's theory."""
     rows = [
-        (scene, name, item, ANSWERS[name][answer])
+        (scene, name, item, None if answer == UNKNOWN else ANSWERS[name][answer])
         for scene, theory in by_scene.items()
         for (name, item), answer in zip(QUESTIONS, theory, strict=True)
     ]

@@ -3,16 +3,17 @@
 As tables, tracks have the columns `frame,puck,color,x,y` and surfaces `color,x0,y0,x1,y1`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from intuphys.errors import InputError
 from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import PATCH_COLORS, PUCK_COLORS, RANKINGS, present_questions
-from intuphys.spreadsheets import Sheet, read_sheet, write_sheet
+from intuphys.spreadsheets import Sheet, read_sheet
 from intuphys.storage import replacing
 
 MAX_PUCKS = 8
@@ -36,6 +37,10 @@ class Floor:
         for box, color in zip(self.patches[::-1], self.colors[::-1], strict=True):
             under[((positions + radius > box[:2]) & (positions - radius < box[2:])).all(axis=-1)] = color
         return under
+
+    def upside_down(self, arena: Arena) -> "Floor":
+        x0, y0, x1, y1 = self.patches.T
+        return replace(self, patches=np.column_stack([x0, arena.height - y1, x1, arena.height - y0]))
 
 
 BARE_FLOOR = Floor(np.empty((0, 4)), np.empty(0, dtype=np.int64))
@@ -108,12 +113,12 @@ _PATCH_NAMES = {name: index for index, name in enumerate(PATCH_COLORS)} | {"yell
 _FARTHEST = 200_000  # pixels: a puck that is thrown through a wall flies on
 
 
-def read_surfaces(path: Path, arena: Arena = PAPER_ARENA) -> Floor:
+def read_surfaces(source: Path | pd.DataFrame, arena: Arena = PAPER_ARENA) -> Floor:
     sheet = read_sheet(
-        path, SURFACE_COLUMNS, aliases={"colour": "color"}, max_bytes=1_000_000, allow_empty=True
+        source, SURFACE_COLUMNS, aliases={"colour": "color"}, max_bytes=1_000_000, allow_empty=True
     )
     if len(sheet) > MAX_PATCHES:
-        raise InputError(f"{path} lists {len(sheet)} patches; the limit is {MAX_PATCHES}")
+        raise InputError(f"{sheet.path} lists {len(sheet)} patches; the limit is {MAX_PATCHES}")
     limit = 4 * max(arena.size)
     corners = np.column_stack([sheet.numbers(name, -limit, limit) for name in SURFACE_COLUMNS[1:]])
     patches = np.sort(corners.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
@@ -148,13 +153,15 @@ def _check_consistent(
         )
 
 
-def read_tracks(path: Path, floor: Floor | None = None, arena: Arena = PAPER_ARENA) -> Tracks:
+def read_tracks(
+    source: Path | pd.DataFrame, floor: Floor | None = None, arena: Arena = PAPER_ARENA
+) -> Tracks:
     """Velocities are not read. With no `floor`, there may be patches that nobody listed."""
-    sheet = read_sheet(path, TRACK_COLUMNS, aliases=_TRACK_ALIASES)
+    sheet = read_sheet(source, TRACK_COLUMNS, aliases=_TRACK_ALIASES)
     names = [name.casefold() for name in sheet.text("puck")]
     index = {name: place for place, name in enumerate(dict.fromkeys(names))}
     if len(index) > MAX_PUCKS:
-        raise InputError(f"{path} names {len(index):,} pucks; the limit is {MAX_PUCKS}")
+        raise InputError(f"{sheet.path} names {len(index):,} pucks; the limit is {MAX_PUCKS}")
     frames = sheet.integers("frame")
     steps = frames - frames.min()
     if steps.max() >= MAX_STEPS:
@@ -176,25 +183,25 @@ def read_tracks(path: Path, floor: Floor | None = None, arena: Arena = PAPER_ARE
     return Tracks(positions[:, order], puck_colors[order], floors, first_frame=int(frames.min()), arena=arena)
 
 
-def write_tracks(tracks: Tracks, path: Path, velocities: np.ndarray | None = None) -> None:
+def tracks_table(tracks: Tracks, velocities: np.ndarray | None = None) -> pd.DataFrame:
+    """A row for each sighting of a puck, with `vx` and `vy` if `velocities` are given."""
+    steps, pucks = np.nonzero(tracks.seen)
     values = tracks.positions if velocities is None else np.dstack([tracks.positions, velocities])
-    header = (*TRACK_COLUMNS, "vx", "vy")[: 3 + values.shape[2]]
-    rows = (
-        (
-            tracks.first_frame + step,
-            puck,
-            PUCK_COLORS[tracks.colors[puck]],
-            *values[step, puck].round(6).tolist(),
-        )
-        for step, puck in np.argwhere(tracks.seen).tolist()
-    )
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
-        write_sheet(stream, header, rows)
+    labels = (tracks.first_frame + steps, pucks, np.take(PUCK_COLORS, tracks.colors[pucks]))
+    columns = (*labels, *values[steps, pucks].round(6).T)
+    return pd.DataFrame(dict(zip((*TRACK_COLUMNS, "vx", "vy"), columns, strict=False)))
+
+
+def surfaces_table(floor: Floor) -> pd.DataFrame:
+    columns = (np.take(PATCH_COLORS, floor.colors), *floor.patches.T)
+    return pd.DataFrame(dict(zip(SURFACE_COLUMNS, columns, strict=True)))
+
+
+def write_tracks(tracks: Tracks, path: Path, velocities: np.ndarray | None = None) -> None:
+    with replacing(path) as partial:
+        tracks_table(tracks, velocities).to_csv(partial, index=False, lineterminator="\n")
 
 
 def write_surfaces(floor: Floor, path: Path) -> None:
-    rows = (
-        (PATCH_COLORS[color], *box.tolist()) for box, color in zip(floor.patches, floor.colors, strict=True)
-    )
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
-        write_sheet(stream, SURFACE_COLUMNS, rows)
+    with replacing(path) as partial:
+        surfaces_table(floor).to_csv(partial, index=False, lineterminator="\n")

@@ -1,7 +1,10 @@
-"""A puck world as a small YAML file: an answer or a number for each law."""
+"""A puck world as a small YAML file: an answer or a number for each law, and how its scenes begin."""
 
+import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -9,26 +12,30 @@ import numpy as np
 import yaml
 
 from intuphys.errors import InputError
+from intuphys.pucks.scenarios import Scenario
 from intuphys.pucks.theory import (
     ANSWERS,
     DEFAULT_ELASTICITY,
     ELASTICITY,
     FORCE_X,
     FORCE_Y,
-    FRICTIONS,
     GLOBAL,
     GLOBAL_DIRECTIONS,
     GLOBAL_STRENGTH,
     ITEMS,
-    MASSES,
-    PAIR_STRENGTH,
+    PATCH_COLORS,
+    PUCK_COLORS,
     QUESTIONS,
+    UNKNOWN,
+    VALUES,
     all_theories,
     laws_of,
+    theory_of,
 )
+from intuphys.pucks.tracks import MAX_PATCHES, MAX_PUCKS
 
 MAX_BYTES = 100_000
-_VALUES = {"mass": MASSES, "friction": FRICTIONS, "pairwise": PAIR_STRENGTH * np.array([-1.0, 0.0, 1.0])}
+_MAX_SCENES = 1000
 # Beyond these, a step of RK4 is too long for the forces.
 _BOUNDS = {
     "mass": (0.2, 30.0),
@@ -37,6 +44,7 @@ _BOUNDS = {
     "global": (-1e6, 1e6),
     "elasticity": (0.05, 1.0),
 }
+_FASTEST = 20  # pixels a step
 
 
 class _Loader(yaml.BaseLoader):
@@ -45,35 +53,83 @@ class _Loader(yaml.BaseLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = {}
         for key_node, value_node in node.value:
-            key = "".join(str(key_node.value).split()).casefold()
+            key = "".join(str(key_node.value).split()).casefold().replace("colour", "color")
             if key in mapping:
                 raise InputError(f"line {key_node.start_mark.line + 1}: {key} is given twice")
             mapping[key] = self.construct_object(value_node, deep=True)
         return mapping
 
 
-def _number(value: object, name: str, place: str) -> float:
-    low, high = _BOUNDS[name]
+def _number(value: object, place: str, low: float, high: float, words: Sequence[str] = ()) -> float:
     try:
         number = float(value) if isinstance(value, str) else math.nan
     except ValueError:
         number = math.nan
     if not low <= number <= high:
-        words = f"{', '.join(ANSWERS[name])} or " if name in _VALUES else ""
-        shown = repr(value) if isinstance(value, str) else "a list"
-        raise InputError(f"{place} is {shown}; use {words}a number from {low:g} to {high:g}")
+        shown, choices = repr(value) if isinstance(value, str) else "a list", ", ".join(words)
+        raise InputError(
+            f"{place} is {shown}; use {choices and f'{choices} or '}a number from {low:g} to {high:g}"
+        )
     return number
 
 
-def _stated(world: object) -> dict[int, object]:
+def _with_keys(entry: object, place: str, keys: Sequence[str]) -> dict[str, Any]:
+    if not isinstance(entry, dict):
+        raise InputError(f"{place} has the keys {', '.join(keys)}")
+    for key in entry.keys() - keys:
+        raise InputError(f"{key!r} is unknown; {place} has the keys {', '.join(keys)}")
+    return entry
+
+
+def _listed(entries: object, place: str, least: int, most: int) -> list[Any]:
+    if not (isinstance(entries, list) and least <= len(entries) <= most):
+        raise InputError(f"{place} must be a list of {least} to {most:,}")
+    return entries
+
+
+def _row(entry: object, place: str, colors: Sequence[str], bounds: Mapping[str, Any]) -> list[float]:
+    """A puck's or a patch's colour and then its numbers, with NaN for what is left out."""
+    given = _with_keys(entry, place, ["color", *bounds])
+    color = str(given.get("color")).casefold()
+    if "color" in given and color not in colors:
+        raise InputError(f"the color of {place} is {given['color']!r}; use {', '.join(colors)}")
+    row = [colors.index(color) if "color" in given else math.nan]
+    for key, (lows, highs) in bounds.items():
+        if key not in given:
+            row += [math.nan] * len(lows)
+        elif isinstance(given[key], list) and len(given[key]) == len(lows):
+            limits = zip(given[key], cycle("xy"), lows, highs)
+            row += [_number(value, f"{axis} in the {key} of {place}", *ends) for value, axis, *ends in limits]
+        else:
+            raise InputError(
+                f"the {key} of {place} must be {'[x, y]' if len(lows) == 2 else '[x0, y0, x1, y1]'}"
+            )
+    return row
+
+
+def _scenario(entry: object, place: str, usual: Scenario) -> Scenario:
+    given, arena = _with_keys(entry, place, ["pucks", "patches"]), usual.arena
+    fastest, far = np.full(2, _FASTEST / arena.time_step), np.tile(arena.size, 2)
+    starts = {"position": (arena.lowest, arena.highest), "velocity": (-fastest, fastest)}
+    fixed: dict[str, Any] = {}
+    for key, one, counts, colors, bounds in (
+        ("pucks", "puck", (1, MAX_PUCKS), PUCK_COLORS, starts),
+        ("patches", "patch", (0, MAX_PATCHES), PATCH_COLORS, {"corners": (-far, 2 * far)}),
+    ):
+        if key in given:
+            entries = enumerate(_listed(given[key], f"the {key} of {place}", *counts), start=1)
+            rows = [_row(each, f"{one} {number} of {place}", colors, bounds) for number, each in entries]
+            fixed[key] = np.reshape(rows, (-1, 5))
+    scenario = replace(usual, **fixed)
+    for row in np.flatnonzero((scenario.patches[:, 1:3] >= scenario.patches[:, 3:]).any(axis=1)):
+        raise InputError(f"patch {row + 1} of {place} has no area; its corners need x0 < x1 and y0 < y1")
+    return scenario
+
+
+def _stated(world: dict[str, Any]) -> dict[int, object]:
     """What the file says about each question that it mentions."""
-    if not isinstance(world, dict) or not world.keys() <= _BOUNDS.keys():
-        unknown = (
-            f"{sorted(world.keys() - _BOUNDS.keys())[0]!r} is unknown; " if isinstance(world, dict) else ""
-        )
-        raise InputError(f"{unknown}a world has the keys {', '.join(_BOUNDS)}")
     stated = {GLOBAL: world["global"]} if "global" in world else {}
-    for name in _VALUES:
+    for name in VALUES:
         items = world.get(name, {})
         if not isinstance(items, dict):
             raise InputError(
@@ -102,40 +158,51 @@ def _laws(world: Any, rng: np.random.Generator) -> np.ndarray:
             if question == GLOBAL:
                 values[FORCE_X], values[FORCE_Y] = GLOBAL_STRENGTH * GLOBAL_DIRECTIONS[answer]
             else:
-                values[question] = _VALUES[name][answer]
+                values[question] = VALUES[name][answer]
         elif question == GLOBAL:
             if not (isinstance(value, list) and len(value) == 2):
                 raise InputError(f"global must be one of {', '.join(ANSWERS[name])}, or two numbers [x, y]")
-            values[FORCE_X], values[FORCE_Y] = (_number(part, name, name) for part in value)
+            values[FORCE_X], values[FORCE_Y] = (_number(part, name, *_BOUNDS[name]) for part in value)
         else:
-            values[question] = _number(value, name, f"{name} of {item}")
+            values[question] = _number(value, f"{name} of {item}", *_BOUNDS[name], ANSWERS[name])
     laws = laws_of(theories[rng.integers(len(theories))])
     laws[list(values)] = list(values.values())
     if "elasticity" in world:
-        laws[ELASTICITY] = _number(world["elasticity"], "elasticity", "elasticity")
+        laws[ELASTICITY] = _number(world["elasticity"], "elasticity", *_BOUNDS["elasticity"])
     return laws
 
 
-def read_world(path: Path, rng: np.random.Generator) -> np.ndarray:
-    """The law vector of a world. Laws that the file leaves out are drawn from the theory space."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1000} kB")
+def read_world(
+    source: Path | str | Mapping[str, Any], rng: np.random.Generator, usual: Scenario | None = None
+) -> tuple[np.ndarray, list[Scenario]]:
+    """A world's law vector, and the scenarios that it lists or else the `usual` one.
+
+    Laws that it leaves out are drawn from the theory space.
+    """
+    usual = usual or Scenario.open()
+    if isinstance(source, Mapping):
+        place, text = "the world", json.dumps(dict(source), default=lambda value: value.tolist()).encode()
+    elif Path(source).stat().st_size > MAX_BYTES:
+        raise InputError(f"{source} is larger than the limit of {MAX_BYTES // 1000} kB")
+    else:
+        place, text = str(source), Path(source).read_bytes()
     try:
-        return _laws(yaml.load(path.read_bytes(), _Loader), rng)
+        world = _with_keys(yaml.load(text, _Loader), "a world", [*_BOUNDS, "scenes"])
+        scenes = enumerate(_listed(world.get("scenes", [{}]), "scenes", 1, _MAX_SCENES), start=1)
+        return _laws(world, rng), [_scenario(each, f"scene {number}", usual) for number, each in scenes]
     except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from error
+        raise InputError(f"{place} is not valid YAML: {error}") from error
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{place}: {error}") from error
 
 
 def describe_world(laws: np.ndarray) -> Mapping[str, Any]:
-    """The world as `read_world` takes it: the paper's word for each value that has one."""
-    world: dict[str, Any] = {name: {} for name in _VALUES}
-    for (name, item), value in zip(QUESTIONS[:GLOBAL], laws.tolist(), strict=False):
-        world[name][item] = dict(zip(_VALUES[name].tolist(), ANSWERS[name], strict=True)).get(value, value)
-    force = laws[FORCE_X : FORCE_Y + 1]
-    named = np.flatnonzero((force == GLOBAL_STRENGTH * GLOBAL_DIRECTIONS).all(axis=1))
-    world["global"] = ANSWERS["global"][named[0]] if len(named) else force.tolist()
+    """The laws as `read_world` takes them: the paper's word for each value that has one."""
+    world: dict[str, Any] = {name: {} for name in ANSWERS}
+    values = [*laws[:GLOBAL].tolist(), laws[FORCE_X : FORCE_Y + 1].tolist()]
+    for (name, item), answer, value in zip(QUESTIONS, theory_of(laws), values, strict=True):
+        world[name][item] = value if answer == UNKNOWN else ANSWERS[name][answer]
+    world["global"] = world["global"]["all"]
     if laws[ELASTICITY] != DEFAULT_ELASTICITY:
         world["elasticity"] = float(laws[ELASTICITY])
     return world

@@ -19,13 +19,13 @@ from intuphys.pucks.theory import (
     PAIRWISE,
     PATCH_COLORS,
     PUCK_COLORS,
+    UNKNOWN,
     all_theories,
     truth_table,
 )
 from intuphys.sources.archive import unpacked
 from intuphys.storage import write_table
 
-UNKNOWN = -1
 _SURFACE_NAMES = {"brown": "brown", "yellowgreen": "green", "darkmagenta": "purple"}
 _TOKEN = re.compile(r"""[()]|[^\s()'"]+""")
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from intuphys.pucks.inference.observer import Belief
 from intuphys.pucks.theory import ANSWERS, FIRST_OPTION, QUESTIONS
@@ -13,7 +14,7 @@ SURE_ENOUGH = 0.9
 _ABSENT = {"mass": "no such puck", "friction": "no such patch", "pairwise": "no such pair"}
 
 
-class Answer(NamedTuple):
+class Finding(NamedTuple):
     property: str
     item: str
     conclusion: str  # one of the question's answers, CANT_TELL or NO_FIT
@@ -28,7 +29,7 @@ def why_unobserved(belief: Belief, question: int) -> str:
     return "" if belief.observed[question] else "no puck touches it"
 
 
-def answers_of(belief: Belief) -> list[Answer]:
+def answers_of(belief: Belief) -> list[Finding]:
     answers = []
     for question, shares in enumerate(np.split(belief.marginals, FIRST_OPTION[1:])):
         name, item = QUESTIONS[question]
@@ -40,12 +41,21 @@ def answers_of(belief: Belief) -> list[Answer]:
         else:
             conclusion, note = (best, "") if is_sure else (CANT_TELL, "too little evidence")
         probabilities = dict(zip(ANSWERS[name], shares.round(6).tolist(), strict=True))
-        answers.append(Answer(name, item, conclusion, note, probabilities))
+        answers.append(Finding(name, item, conclusion, note, probabilities))
     return answers
 
 
-def describe_fit(belief: Belief) -> str:
+def answers_table(name: str, belief: Belief) -> pd.DataFrame:
+    rows = [
+        (name, one.property, one.item, answer, probability, one.conclusion, one.note, *belief.verdict)
+        for one in answers_of(belief)
+        for answer, probability in one.probabilities.items()
+    ]
+    columns = ["file", "property", "item", "answer", "probability", "conclusion", "note", "fit", "reason"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def describe_fit(fit: str, reason: str) -> str:
     """A sentence for anything short of a clean fit."""
-    fit, reason = belief.verdict
     openings = {"approximate": "Approximate fit", "untested": "Too little to go on", "none": "No theory fits"}
     return f"{openings[fit]}: {reason}." if fit in openings else ""

@@ -18,6 +18,7 @@ from intuphys.pucks.inference.stretches import (
     without_escapes,
 )
 from intuphys.pucks.inference.verdict import (
+    UPSIDE_DOWN,
     Fit,
     Verdict,
     fits_as_it_is,
@@ -25,6 +26,7 @@ from intuphys.pucks.inference.verdict import (
     why_not_any_theory,
     why_not_pucks,
     why_not_these_laws,
+    why_not_these_surfaces,
 )
 from intuphys.pucks.theory import (
     N_STEPS,
@@ -166,6 +168,17 @@ def observe_best(readings: Sequence[Tracks]) -> Observation:
         if observations[-1].belief.verdict.fit == "fits":
             break
     return min(observations, key=lambda one: _FROM_BEST_TO_WORST.index(one.belief.verdict.fit))
+
+
+def why_surfaces_disagree(seen: Observation) -> str:
+    """What shows that a user's list of patches is not the floor under the tracks, or nothing.
+
+    Patches in the wrong place still rank the theories, often with certainty, so the posterior cannot tell.
+    """
+    if seen.evidence and seen.laws is not None and seen.belief.verdict.fit in ("fits", "approximate"):
+        return why_not_these_surfaces(seen.evidence, seen.laws, seen.belief.verdict.fit)
+    turned = tuple(floor.upside_down(seen.tracks.arena) for floor in seen.tracks.floors)
+    return UPSIDE_DOWN if observe(replace(seen.tracks, floors=turned)).belief.verdict.fit == "fits" else ""
 
 
 def pool(beliefs: Sequence[Belief]) -> Belief:

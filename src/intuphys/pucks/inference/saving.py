@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from intuphys.charts import BLUE, GREY, new_figure, save_figure
+from intuphys.outputs import OutputFolder
 from intuphys.pucks.drawing import draw_frames
 from intuphys.pucks.inference.answers import CANT_TELL, NO_FIT, answers_of, describe_fit
 from intuphys.pucks.inference.observer import Belief, Observation
@@ -36,7 +38,7 @@ def draw_posterior(belief: Belief, path: Path) -> None:
             place = rows[-1] + 1.4
         axis.set_yticks(places, labels)
         axis.set(title=name.capitalize(), xlim=(0, 1), ylim=(26, -1), xlabel="Probability")
-    if sentence := describe_fit(belief):
+    if sentence := describe_fit(*belief.verdict):
         figure.suptitle(sentence, size=9, wrap=True)
     save_figure(figure, path)
 
@@ -60,12 +62,9 @@ def _marked(
         yield np.asarray(image)
 
 
-def save_observation(observation: Observation, source: Path, folder: Path) -> None:
+def save_observation(observation: Observation, source: Any, folder: OutputFolder, name: str) -> None:
     """The overlay is drawn on the source video, or on a drawing of a track file."""
     tracks, floor = observation.tracks, observation.floor
-    write_tracks(tracks, folder / "tracks.csv")
-    write_surfaces(floor, folder / "surfaces.csv")
-    draw_posterior(observation.belief, folder / "posterior.png")
     if tracks.video_steps is None:
         steps = np.flatnonzero(tracks.seen.any(axis=1))
         frames = draw_frames(
@@ -74,4 +73,8 @@ def save_observation(observation: Observation, source: Path, folder: Path) -> No
     else:
         steps, frames = tracks.video_steps, (frame.pixels for frame in read_frames(source))
     rate = max(1, round(tracks.arena.frame_rate * len(steps) / len(tracks.positions)))
-    write_video(_marked(observation, frames, steps), folder / "overlay.mp4", rate)
+    with folder.writing(name, ["/tracks.csv", "/surfaces.csv", "/posterior.png", "/overlay.mp4"]) as paths:
+        write_tracks(tracks, paths[0])
+        write_surfaces(floor, paths[1])
+        draw_posterior(observation.belief, paths[2])
+        write_video(_marked(observation, frames, steps), paths[3], rate)

@@ -1,0 +1,39 @@
+from intuphys.outputs import LEDGER, OutputFolder
+
+
+def write(folder, name="a", endings=("/one.csv", "/two.csv"), text="ours"):
+    with folder.writing(name, endings) as paths:
+        for path in paths:
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text)
+    return paths[0]
+
+
+def test_only_unchanged_files_of_an_earlier_run_are_replaced(tmp_path):
+    first = write(OutputFolder(tmp_path))
+    assert write(OutputFolder(tmp_path), text="again") == first
+    first.with_name("two.csv").write_text("edited")
+    assert write(OutputFolder(tmp_path)) == tmp_path / "a-2" / "one.csv"
+    assert [path.read_text() for path in sorted(first.parent.iterdir())] == ["again", "edited"]
+
+
+def test_users_files_links_and_inputs_are_spared(tmp_path):
+    (tmp_path / "a.png").write_text("theirs")
+    (tmp_path / "a-2.png").symlink_to("absent")
+    earlier = write(OutputFolder(tmp_path), endings=[".png"])
+    assert earlier.name == "a-3.png"
+    assert write(OutputFolder(tmp_path, inputs=[earlier]), endings=[".png"]).name == "a-4.png"
+    assert write(OutputFolder(tmp_path), "a.png").parent.name == "a.png-2"
+
+
+def test_inputs_of_one_name_and_commands_at_one_time_get_their_own_paths(tmp_path):
+    folder = OutputFolder(tmp_path)
+    assert [write(folder, name).parent.name for name in ("a", "A", "..")] == ["a", "A-2", "unnamed"]
+    with folder.writing("b", ["/one.csv"]):
+        assert write(OutputFolder(tmp_path), "b").parent.name == "b-2"
+
+
+def test_a_record_cut_short_loses_nothing(tmp_path):
+    write(OutputFolder(tmp_path))
+    (tmp_path / LEDGER).write_bytes((tmp_path / LEDGER).read_bytes()[:-20])
+    assert [write(OutputFolder(tmp_path)).parent.name for _ in range(2)] == ["a-2", "a-2"]
