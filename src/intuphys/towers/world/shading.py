@@ -41,7 +41,7 @@ def meet_backdrop(wall: Vector, origin: Vector, ray: Vector) -> tuple[bool, floa
 @kernel(fastmath=True)
 def paint_backdrop(view: View, backdrop: Backdrop, bank: np.ndarray) -> np.ndarray:
     """Return the picture without any box."""
-    ramps = np.empty((2, 256, 3), np.int32)
+    ramps = np.zeros((2, 256), np.uint32)  # ten bits a channel, so that one look-up gives a colour
     for surface in range(2):
         for value in range(256):
             stop, share = value * 3 // 256, value * 3 % 256 / 256
@@ -50,7 +50,7 @@ def paint_backdrop(view: View, backdrop: Backdrop, bank: np.ndarray) -> np.ndarr
                     backdrop.palettes[surface, stop, channel],
                     backdrop.palettes[surface, stop + 1, channel],
                 )
-                ramps[surface, value, channel] = low + share * (high - low)
+                ramps[surface, value] |= int(low + share * (high - low)) << 10 * channel
 
     image = np.empty((view.height, view.width, 3), np.uint8)
     eye, wall = (view.eye[0], view.eye[1], view.eye[2]), backdrop.wall
@@ -60,6 +60,7 @@ def paint_backdrop(view: View, backdrop: Backdrop, bank: np.ndarray) -> np.ndarr
     wall_map = (maps[1, 0], maps[1, 1], maps[1, 2], maps[1, 3])
     us, vs = np.empty(view.width), np.empty(view.width)
     surfaces, gains = np.empty(view.width, np.uint8), np.empty(view.width, np.int32)
+    colors, textures = np.empty(view.width, np.uint32), backdrop.textures
     for row in range(view.height):
         first, second = pixel_ray(view, 0.5, row + 0.5), pixel_ray(view, 1.5, row + 0.5)
         step = (second[0] - first[0], second[1] - first[1], second[2] - first[2])
@@ -79,9 +80,13 @@ def paint_backdrop(view: View, backdrop: Backdrop, bank: np.ndarray) -> np.ndarr
             gains[column] = 256 * max(gain, 0.3)
         for column in range(view.width):
             surface = surfaces[column]
-            shade = np.uint8(sample_texture(bank, backdrop.textures[surface], us[column], vs[column]))
+            shade = np.uint8(sample_texture(bank, textures[surface], us[column], vs[column]))
+            colors[column] = ramps[surface, shade]
+        line = image[row].reshape(-1)
+        for column in range(view.width):
             for channel in range(3):
-                image[row, column, channel] = min((ramps[surface, shade, channel] * gains[column]) >> 8, 255)
+                lit = np.int32((colors[column] >> 10 * channel & 1023) * gains[column])
+                line[3 * column + channel] = min(lit >> 8, 255)
     return image
 
 
