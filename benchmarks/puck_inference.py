@@ -14,11 +14,11 @@ from timing import print_ratio, seconds_per_call
 
 from intuphys.pucks.drawing import PUCK_RGB, write_scene_video
 from intuphys.pucks.inference.likelihood import STRICT
-from intuphys.pucks.inference.recordings import observe_file
+from intuphys.pucks.inference.observer import observe, observe_best
 from intuphys.pucks.scenarios import sample_scene
 from intuphys.pucks.theory import distinct_theories, laws_of, sample_theories
-from intuphys.pucks.tracking.tracker import track_video
-from intuphys.pucks.tracks import tracks_of, write_tracks
+from intuphys.pucks.tracking.known_arena import track_arena
+from intuphys.pucks.tracks import read_tracks, tracks_of, write_tracks
 
 SAMPLED_THEORIES = 40
 CLIP_STEPS = 80
@@ -40,8 +40,8 @@ def centroids_with_scipy(video):
 def time_tracks(scene, file):
     tracks = tracks_of(scene, 1.0, np.random.default_rng(0))
     write_tracks(tracks, file)
-    ours = seconds_per_call(lambda: observe_file(file, tracks.floors[0]), 3)
-    evidence = observe_file(file, tracks.floors[0]).evidence
+    ours = seconds_per_call(lambda: observe(read_tracks(file, tracks.floors[0])), 3)
+    evidence = observe(read_tracks(file, tracks.floors[0])).evidence
     theories, _ = distinct_theories(scene.present)
     sampled = laws_of(theories[:: len(theories) // SAMPLED_THEORIES])
     each = seconds_per_call(lambda: [evidence.score(laws, STRICT) for laws in sampled], 1) / len(sampled)
@@ -60,13 +60,16 @@ def main():
         write_scene_video(replace(scene, states=scene.states[: CLIP_STEPS + 1]), clip)
         print_ratio(
             f"Tracking {CLIP_STEPS} frames",
-            seconds_per_call(lambda: track_video(clip), 3),
+            seconds_per_call(lambda: track_arena(clip), 3),
             seconds_per_call(lambda: centroids_with_scipy(clip), 3),
             "thresholds and centroids in SciPy",
         )
         write_scene_video(scene, video)
         print_ratio(
-            "Video to posterior", seconds_per_call(lambda: observe_file(video), 3), 5.0, "watching it"
+            "Video to posterior",
+            seconds_per_call(lambda: observe_best(track_arena(video)), 3),
+            5.0,
+            "watching it",
         )
 
 

@@ -17,7 +17,7 @@ rule observe_puck_tracks:
         mem_mb=600,
     params:
         **job(
-            "intuphys.pucks.evaluation.stimuli:write_beliefs",
+            "intuphys.pucks.evaluation.trials:observe_stimuli",
             **settings.puck_inference.tracks.model_dump(),
             seed=settings.seed,
         ),
@@ -26,7 +26,7 @@ rule observe_puck_tracks:
 
 
 rule observe_puck_videos:
-    """Track and observe the original videos, degraded copies, and drawings of the other worlds."""
+    """Track and observe the original videos, and degraded copies."""
     input:
         stimuli=PUCK_STIMULI,
         archive=f"{DOWNLOADS}/puck_videos.zip",
@@ -41,7 +41,7 @@ rule observe_puck_videos:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.pucks.evaluation.videos:write_beliefs", **settings.puck_inference.videos.model_dump()),
+        **job("intuphys.pucks.evaluation.videos:observe_videos", **settings.puck_inference.videos.model_dump()),
     shell:
         JOB
 
@@ -60,7 +60,7 @@ rule observe_random_worlds:
         mem_mb=600,
     params:
         **job(
-            "intuphys.pucks.evaluation.random_worlds:write_beliefs",
+            "intuphys.pucks.evaluation.trials:observe_random_worlds",
             worlds=settings.puck_inference.random_worlds,
             seed=settings.seed,
         ),

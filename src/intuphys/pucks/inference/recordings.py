@@ -19,21 +19,13 @@ from intuphys.pucks.inference.answers import answers_table
 from intuphys.pucks.inference.observer import Observation, observe, observe_best, why_surfaces_disagree
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.tracks import Floor, read_surfaces, read_tracks, tracks_of
+from intuphys.video import is_video
 
 Table: TypeAlias = Path | str | pd.DataFrame
 Recording: TypeAlias = Table | np.ndarray | Scene
 
 POOLED = "pooled"
 _DRAWS = 1000
-
-
-def is_video(path: Path) -> bool:
-    """Whether the file starts like an MP4, QuickTime, Matroska, WebM or AVI file."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(12)
-    return start[4:8] in (b"ftyp", b"moov", b"mdat") or start[:4] == b"\x1aE\xdf\xa3" or start[8:] == b"AVI "
 
 
 def _named(given: Any) -> list[tuple[str, Any]]:
@@ -81,11 +73,11 @@ def _observe(
     if isinstance(recording, Scene):
         return observe(tracks_of(recording))
     if isinstance(recording, Path) and is_video(recording):
-        from intuphys.pucks.tracking.tracker import track_video  # PyAV and SciPy are slow to import
+        from intuphys.pucks.tracking.known_arena import track_arena  # OpenCV and SciPy load slowly
 
         if arena != PAPER_ARENA:
             raise InputError(f"{name} is a video, and videos are read in the paper's arena only.")
-        return observe_best(track_video(recording))
+        return observe_best(track_arena(recording))
     table = _as_table(recording, colors) if isinstance(recording, np.ndarray) else recording
     seen = observe(read_tracks(table, floor, arena))
     if floor and (reason := why_surfaces_disagree(seen)):

@@ -13,7 +13,7 @@ from intuphys.pucks.drawing import draw_frames
 from intuphys.pucks.inference.answers import CANT_TELL, NO_FIT, answers_of, describe_fit
 from intuphys.pucks.inference.observer import Belief, Observation
 from intuphys.pucks.theory import PROPERTIES
-from intuphys.pucks.tracking.frames import read_frames
+from intuphys.pucks.tracking.known_arena import read_frames
 from intuphys.pucks.tracks import write_surfaces, write_tracks
 from intuphys.video import write_video
 

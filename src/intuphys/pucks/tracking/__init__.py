@@ -1,1 +1,1 @@
-"""From the pixels of a video to tracks and patches."""
+"""From a video's pixels to the path of each object."""

@@ -2,34 +2,28 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from intuphys.compiled import kernel
-from intuphys.pucks.arena import PAPER_ARENA
+from intuphys.pucks.arena import Arena
 from intuphys.pucks.drawing import PATCH_RGB
 from intuphys.pucks.tracks import MAX_PATCHES, Floor, with_other_orders
 
-(WIDTH, HEIGHT), RADIUS = PAPER_ARENA.size, PAPER_ARENA.radius
 _WHITE, _UNKNOWN = 3, 4
 _PALETTE = np.vstack([PATCH_RGB, [(255, 255, 255), (0, 0, 0)]]).astype(float)
-_WALL = PAPER_ARENA.wall
 _THINNEST = 5  # anything thinner is the blur between two colours
 _LEAST_AREA = 150
 _HIDDEN_EDGE_STEP = 10
 
 
-@kernel(_nrt=False)
-def add_uncovered(image: np.ndarray, discs: np.ndarray, sums: np.ndarray) -> None:
-    """Add each pixel that is clear of the discs' rings to `sums` (480, 640, 4): RGB and a count."""
-    for row in range(_WALL, HEIGHT - _WALL):
-        for column in range(_WALL, WIDTH - _WALL):
-            clear = True
-            for disc in range(len(discs)):
-                clear &= (column - discs[disc, 0]) ** 2 + (row - discs[disc, 1]) ** 2 > (RADIUS + 3) ** 2
-            if clear:
-                for channel in range(3):
-                    sums[row, column, channel] += image[row, column, channel]
-                sums[row, column, 3] += 1
+def add_uncovered(image: np.ndarray, centres: np.ndarray, sums: np.ndarray, arena: Arena) -> None:
+    """Add each pixel that is clear of the pucks' rings to `sums` (height, width, 4): RGB and 255."""
+    clear = np.zeros(image.shape[:2], np.uint8)
+    clear[arena.wall : -arena.wall, arena.wall : -arena.wall] = 1
+    for centre in centres.round().astype(int).tolist():
+        cv2.circle(clear, centre, round(arena.radius) + 3, 0, cv2.FILLED)
+    cv2.accumulate(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA), sums, clear)
 
 
 @kernel
@@ -52,7 +46,7 @@ def _heaviest_box(weights: np.ndarray) -> tuple[int, int, int, int]:
 
 def _labels(sums: np.ndarray) -> np.ndarray:
     """The nearest colour of the palette for each pixel; black and never seen are both unknown."""
-    mean = sums[..., :3] / np.maximum(sums[..., 3:], 1)
+    mean = sums[..., :3] / np.maximum(sums[..., 3:] / 255, 1)
     return (np.square(_PALETTE).sum(axis=1) - 2 * mean @ _PALETTE.T).argmin(axis=2)
 
 

@@ -1,4 +1,7 @@
+from itertools import islice
+
 import av
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -6,13 +9,12 @@ from PIL import Image
 from intuphys.errors import InputError
 from intuphys.pucks.drawing import draw_frames, write_scene_video
 from intuphys.pucks.dynamics import simulate
-from intuphys.pucks.evaluation.tracking_errors import tracking_errors
+from intuphys.pucks.evaluation.videos import tracking_errors
 from intuphys.pucks.inference.observer import observe_best
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import FIRST_OPTION, laws_of
-from intuphys.pucks.tracking import frames as frames_module
-from intuphys.pucks.tracking.discs import find_discs
-from intuphys.pucks.tracking.tracker import track_video
+from intuphys.pucks.tracking import known_arena
+from intuphys.pucks.tracking.known_arena import track_arena
 from intuphys.sources.puck_stimuli import read_stimuli
 from intuphys.video import write_video
 
@@ -34,7 +36,7 @@ def frames_of(scene):
 
 
 def check(path, scene, theory, pixels):
-    seen = observe_best(track_video(path))
+    seen = observe_best(track_arena(path))
     errors = tracking_errors(seen.tracks, seen.floor, scene)
     assert errors["rms_error_px"] < pixels
     assert errors["found"] == 1
@@ -43,12 +45,13 @@ def check(path, scene, theory, pixels):
 
 
 @pytest.mark.parametrize("cover", [0, 1, 2])
-def test_a_disc_half_under_another_is_found_to_a_fraction_of_a_pixel(cover):
+def test_a_disc_half_under_another_is_found_to_a_fraction_of_a_pixel(tmp_path, cover):
     centres = np.array([(300.0, 200), (330, 220)])
     frame = next(draw_frames(centres[None], [0, cover], np.array([(200, 100, 320, 300)]), np.array([0])))
-    discs = find_discs(frame.copy())
-    np.testing.assert_allclose(discs[:, :2], centres, atol=0.5)
-    assert discs[:, 2].tolist() == [0, cover]
+    write_video([frame] * 4, tmp_path / "a.mp4", 80, quality=10)
+    (tracks,) = track_arena(tmp_path / "a.mp4")
+    np.testing.assert_allclose(tracks.positions[0], centres + 0.5, atol=0.6)
+    assert tracks.colors.tolist() == [0, cover]
 
 
 def test_an_original_video(mirror):
@@ -76,16 +79,58 @@ def test_a_copy_played_slower_or_converted_to_another_rate(tmp_path, scene, kept
     write_video(
         (frame for step, frame in enumerate(frames_of(scene)) if step in kept), tmp_path / "a.mp4", rate
     )
-    seen = observe_best(track_video(tmp_path / "a.mp4"))
+    seen = observe_best(track_arena(tmp_path / "a.mp4"))
     assert seen.tracks.video_steps.tolist() == kept.tolist()
     assert seen.belief.verdict.fit == "fits"
+
+
+@pytest.mark.parametrize("margin", [0, 128, 255])
+def test_a_screen_recording_with_margins(tmp_path, scene, margin):
+    around = ((40, 20), (90, 130), (0, 0))
+    write_video((np.pad(f, around, constant_values=margin) for f in frames_of(scene)), tmp_path / "a.mp4", 80)
+    check(tmp_path / "a.mp4", scene, THEORY, 0.6)
+
+
+@pytest.mark.parametrize(
+    ("shown", "rate"),
+    [
+        (np.arange(240) // 2, 60),
+        (np.arange(90) // 2 * 8 // 3, 60),
+        (np.arange(90) * 5 // 12 * 16 // 5, 60),
+        (np.arange(144) * 5 // 6, 30),
+        (np.r_[[0] * 30, :60, [60] * 20, 60:120, [119] * 15], 80),
+    ],
+    ids=["played at 30", "converted to 30", "converted to 25", "played at 25", "paused"],
+)
+def test_repeated_frames_count_once(tmp_path, scene, shown, rate):
+    frames = list(frames_of(scene))
+    write_video((frames[step] for step in shown), tmp_path / "a.mp4", rate)
+    seen = observe_best(track_arena(tmp_path / "a.mp4"))
+    assert seen.belief.verdict.fit == "fits"
+    assert seen.belief.marginals[FIRST_OPTION + THEORY][seen.belief.observed].min() > 0.9
+
+
+def test_a_gif(tmp_path, scene):
+    first, *rest = map(Image.fromarray, frames_of(scene))
+    first.save(tmp_path / "a.gif", append_images=rest, duration=20)
+    check(tmp_path / "a.gif", scene, THEORY, 0.5)
+
+
+@pytest.mark.parametrize("radius", [12, 28, 48])
+def test_a_puck_of_another_size_is_not_overlooked(tmp_path, scene, radius):
+    frames = (
+        cv2.circle(f.copy(), (90 + n, 390), radius, (255, 255, 0), -1) for n, f in enumerate(frames_of(scene))
+    )
+    write_video(islice(frames, 20), tmp_path / "a.mp4", 80)
+    with pytest.raises(InputError, match=r"another size.*pucks measure"):
+        track_arena(tmp_path / "a.mp4")
 
 
 def test_the_motion_shows_how_far_a_patch_goes_on_under_another(tmp_path):
     patches = np.array([(250, 150, 500, 330), (120, 100, 400, 400)], float)
     layout = Scene("hidden", np.array([1]), patches, np.array([0, 1]), np.array([[(70.0, 200, 5000, 0)]]))
     write_scene_video(simulate(layout, laws_of(THEORY), 80), tmp_path / "a.mp4")
-    floor = observe_best(track_video(tmp_path / "a.mp4")).floor
+    floor = observe_best(track_arena(tmp_path / "a.mp4")).floor
     assert floor.colors.tolist() == [0, 1]
     np.testing.assert_allclose(floor.patches, patches, atol=8)
 
@@ -106,7 +151,7 @@ def test_the_motion_shows_how_far_a_patch_goes_on_under_another(tmp_path):
 def test_other_videos_are_refused(tmp_path, frame, message):
     write_video([frame] * 3, tmp_path / "a.mp4", 80)
     with pytest.raises(InputError, match=message):
-        track_video(tmp_path / "a.mp4")
+        track_arena(tmp_path / "a.mp4")
 
 
 def test_a_damaged_or_overlong_video_is_refused(tmp_path, scene, monkeypatch):
@@ -117,7 +162,7 @@ def test_a_damaged_or_overlong_video_is_refused(tmp_path, scene, monkeypatch):
     for length in (200, last_whole, last_whole + 20):
         (tmp_path / "cut.mp4").write_bytes(content[:length])
         with pytest.raises(InputError, match=r"damaged|no video"):
-            track_video(tmp_path / "cut.mp4")
-    monkeypatch.setattr(frames_module, "MAX_FRAMES", 10)
+            track_arena(tmp_path / "cut.mp4")
+    monkeypatch.setattr(known_arena, "MAX_FRAMES", 10)
     with pytest.raises(InputError, match="limit of 10 frames"):
-        track_video(tmp_path / "a.mp4")
+        track_arena(tmp_path / "a.mp4")
