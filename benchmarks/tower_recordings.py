@@ -31,7 +31,7 @@ def record_plainly(world: PlainWorld) -> None:
 
 def record(simulator: ContactSimulator) -> None:
     for scene in SCENES:
-        recording = Recording(scene, simulator, 224)
+        recording = Recording(scene, simulator, 224, FRAMES_PER_SECOND)
         for channel in (recording.images(), recording.geometry(), recording.flows(), simulator.take_events()):
             list(channel)
 

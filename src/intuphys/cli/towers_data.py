@@ -1,6 +1,5 @@
 """`intuphys towers generate` and `intuphys towers export`."""
 
-from math import inf
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,15 +17,25 @@ def generate(
     out: Annotated[Path, typer.Option(dir_okay=False, help="The scene table to write.")] = Path(
         "towers.parquet"
     ),
-    count: Annotated[int, typer.Option(min=1, max=10_000_000, help="Number of towers.")] = 100,
+    design: Annotated[
+        Path | None,
+        typer.Option(help="A design file, for any shapes, sizes and layout. [default: random cubes]"),
+    ] = None,
+    count: Annotated[
+        int | None,
+        typer.Option(min=1, max=10_000_000, help="Number of towers. [default: 100, or the design's]"),
+    ] = None,
     blocks: Annotated[
-        str, typer.Option(help="Heights from 2 to 8, in equal shares: 4, 2,3,5 or 2-8.")
-    ] = "2-4",
-    fall_share: Annotated[float, typer.Option(min=0, max=1, help="Share of the towers that fall.")] = 0.5,
+        str | None,
+        typer.Option(help="Numbers of cubes from 2 to 8, in equal shares: 4, 2,3,5 or 2-8. [default: 2-4]"),
+    ] = None,
+    fall_share: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Share that falls. [default: 0.5, or the design's]")
+    ] = None,
     distance: Annotated[
-        tuple[float, float],
+        tuple[float, float] | None,
         typer.Option(metavar="MIN MAX", help="Distance from tipping, to either side, in block widths."),
-    ] = (0, inf),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed and options give the same towers.")] = 0,
     name: Annotated[str, typer.Option(help="Starts each id. Another name gives other towers.")] = "custom",
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
@@ -37,8 +46,9 @@ def generate(
 
     from intuphys.towers.world import generation
 
-    generation.generate(
+    scenes = generation.generate(
         count,
+        design=design,
         blocks=blocks,
         fall_share=fall_share,
         distance=distance,
@@ -48,7 +58,9 @@ def generate(
         overwrite=overwrite,
         jobs=jobs or cpu_count(),
     )
-    typer.echo(f"Wrote {count:,} towers to {out}.", err=True)
+    typer.echo(
+        f"Wrote {len(scenes):,} towers to {out}, of which {scenes.summary['fell'].sum():,} fall.", err=True
+    )
 
 
 @app.command()
@@ -63,6 +75,10 @@ def export(
         ),
     ] = "images",
     size: Annotated[int, typer.Option(min=16, max=1024, help="Width and height in pixels.")] = 224,
+    fps: Annotated[
+        int | None,
+        typer.Option(help="Frames a second, such as 60. [default: 30 for videos, 8 for recordings]"),
+    ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Export only the first so many towers.")] = None,
     jobs: Jobs = None,
 ) -> None:
@@ -71,5 +87,5 @@ def export(
 
     from intuphys.towers.export import export_towers
 
-    count = export_towers(scenes, out, kind, size, limit, jobs or cpu_count())
+    count = export_towers(scenes, out, kind, size, limit, jobs or cpu_count(), fps)
     typer.echo(f"Wrote {count:,} {kind} and labels.csv to {out}.", err=True)

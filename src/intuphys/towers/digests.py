@@ -15,6 +15,9 @@ def tower_digest(scene: "Scene") -> str:
     camera = scene.camera
     view = (camera.x, camera.y, camera.z, camera.heading, camera.pitch, camera.roll, camera.focal)
     parts = [scene.colors, scene.half_sizes, scene.poses[0], view]
+    designed = [scene.shapes, scene.densities - 1, scene.tints + 1, scene.room - 1, scene.plain]
+    if any(np.any(part) for part in designed):  # all are 0 for the paper's towers
+        parts += [scene.shapes, scene.densities, scene.tints, scene.room, scene.plain]
     return numbers_digest(f"tower {int(scene.look_seed)}", *parts)
 
 

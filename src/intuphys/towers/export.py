@@ -23,7 +23,13 @@ from intuphys.towers.world.camera import View
 from intuphys.towers.world.recording import Recording
 from intuphys.towers.world.render import render
 from intuphys.towers.world.scene import Scene, Scenes, SceneTable
-from intuphys.towers.world.simulation import FRAMES_PER_SECOND, ContactEvent, ContactSimulator, Simulator
+from intuphys.towers.world.simulation import (
+    FRAMES_PER_SECOND,
+    ContactEvent,
+    ContactSimulator,
+    Simulator,
+    check_fps,
+)
 
 FORMAT_VERSION = 1
 # Larger chunks are quicker to write, but the compressor loses track of repeats in long runs of floats.
@@ -31,13 +37,13 @@ ROWS_PER_CHUNK = {"rgb": 8, "masks": 32, "depth": 1, "flow": 8}
 EVENT = np.dtype(list(zip(ContactEvent._fields, ("f4", "u1", "u1", "?", "f4"), strict=True)))
 
 
-def write_recording(scene: Scene, simulator: ContactSimulator, size: int, path: Path) -> None:
-    recording = Recording(scene, simulator, size)
+def write_recording(scene: Scene, simulator: ContactSimulator, size: int, fps: int, path: Path) -> None:
+    recording = Recording(scene, simulator, size, fps)
     with h5py.File(path, "w") as file:
         file.attrs.update(
             format_version=FORMAT_VERSION,
             id=scene.id,
-            fps=FRAMES_PER_SECOND,
+            fps=fps,
             fell=scene.fell,
             margin=scene.margin,
         )
@@ -50,6 +56,8 @@ def write_recording(scene: Scene, simulator: ContactSimulator, size: int, path: 
         file["contacts"] = np.array(simulator.take_events(), EVENT)
         file["colors"] = scene.colors.astype(np.uint8)
         file["half_sizes"] = scene.half_sizes
+        file["shapes"] = scene.shapes.astype(np.uint8)
+        file["densities"] = scene.densities
         file["intrinsics"], file["extrinsics"] = _camera_matrices(recording.stage.view)
 
 
@@ -77,35 +85,36 @@ Batch = Iterable[tuple[Scene, Path]]
 
 
 class Format(NamedTuple):
-    write: Callable[[Batch, int], None]
+    write: Callable[[Batch, int, int], None]
     column: str  # of labels.csv, for the file's name
     suffix: str
     towers_per_task: int  # a second or so of work
+    fps: int = FRAMES_PER_SECOND
 
 
-def _write_images(batch: Batch, size: int) -> None:
+def _write_images(batch: Batch, size: int, fps: int) -> None:
     for scene, path in batch:
         Image.fromarray(render(scene, size)).save(path, compress_level=1)
 
 
-def _write_recordings(batch: Batch, size: int) -> None:
+def _write_recordings(batch: Batch, size: int, fps: int) -> None:
     with ContactSimulator() as simulator:
         for scene, path in batch:
-            write_recording(scene, simulator, size, path)
+            write_recording(scene, simulator, size, fps, path)
 
 
-def _write_videos(batch: Batch, size: int) -> None:
+def _write_videos(batch: Batch, size: int, fps: int) -> None:
     from intuphys.video import write_video
 
     with Simulator() as simulator:
         for scene, path in batch:
-            write_video(Recording(scene, simulator, size).images(), path, FRAMES_PER_SECOND)
+            write_video(Recording(scene, simulator, size, fps).images(), path, fps)
 
 
 FORMATS = {
     "images": Format(_write_images, "image", ".png", 400),
     "recordings": Format(_write_recordings, "recording", ".h5", 40),
-    "videos": Format(_write_videos, "clip", ".mp4", 30),
+    "videos": Format(_write_videos, "clip", ".mp4", 10, fps=30),
 }
 
 
@@ -120,36 +129,37 @@ def export_towers(
     size: int = 224,
     limit: int | None = None,
     jobs: int = 1,
+    fps: int | None = None,
 ) -> int:
     """Write the first `limit` towers, or all, into a new or empty folder, and return their number.
 
     `kind` is `images`, `recordings` or `videos`. The files and labels.csv appear only once all are written.
+    `fps` is 8 for recordings and 30 for videos, unless it is given.
     """
     if kind not in FORMATS:
         raise InputError(f"Towers are exported as {', '.join(FORMATS)}, not as {kind!r}.")
     table, out = SceneTable.of(scenes)[:limit], Path(out)
-    labels = table.summary
+    labels = table.labels
     for tower, repeated in zip(labels["id"], labels["id"].str.casefold().duplicated(), strict=True):
         if repeated or not _FILE_NAME.fullmatch(tower):
             raise InputError(f"The id {tower!r} is repeated or cannot be a file name.")
 
-    write, column, suffix, per_task = FORMATS[kind]
+    write, column, suffix, per_task, usual_fps = FORMATS[kind]
+    check_fps(fps := usual_fps if fps is None else fps)
     names = [f"{tower}{suffix}" for tower in labels["id"]]
     batches = [range(len(names))[start : start + per_task] for start in range(0, len(names), per_task)]
     with _filling(out) as folder:
         tasks = (
-            delayed(write)([(table[row], folder / names[row]) for row in rows], size) for rows in batches
+            delayed(write)([(table[row], folder / names[row]) for row in rows], size, fps) for rows in batches
         )
         with workers(min(jobs, len(batches))) as parallel:
             written = (row for _, rows in zip(parallel(tasks), batches, strict=True) for row in rows)
             count = sum(1 for _ in progress(written, f"Exporting {kind}", len(names)))
-        rows = zip(names, labels.itertuples(index=False), strict=True)
+        cells = (
+            labels.astype({"fell": int, "margin": float}).round(6).astype(object).where(labels.notna(), "")
+        )
         with (folder / LABELS).open("w", encoding="utf-8", newline="") as stream:
-            write_sheet(
-                stream,
-                [column, "id", "n_blocks", "fell", "margin"],
-                ((name, row.id, row.n_blocks, int(row.fell), round(row.margin, 6)) for name, row in rows),
-            )
+            write_sheet(stream, [column, *labels], cells.set_axis(names).itertuples(name=None))
     return count
 
 

@@ -70,7 +70,7 @@ def test_videos_run_from_the_first_frame_to_the_last(table, tmp_path):
     for scene, path in exported(table, tmp_path, "videos", "clip", size=112):
         with av.open(path) as video:
             frames = [frame.to_ndarray(format="rgb24").astype(float) for frame in video.decode(video=0)]
-            assert (len(frames), video.streams.video[0].average_rate) == (33, 8)
+            assert (len(frames), video.streams.video[0].average_rate) == (121, 30)
         for moment in (0, -1):
             assert abs(frames[moment] - render_image(scene, 112, scene.poses[moment])).mean() < 6
 

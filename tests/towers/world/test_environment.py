@@ -14,6 +14,7 @@ from intuphys.towers.world.boxes import upright_poses
 from intuphys.towers.world.environment import TowerEnv
 from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.render import render_image
+from intuphys.towers.world.scene import PER_BLOCK_DEFAULTS
 from intuphys.towers.world.simulation import GRAVITY
 
 NAME = "intuphys.towers.world.environment:Towers-v0"
@@ -32,12 +33,8 @@ def env():
 
 def cubes_at(scene, *centres):
     poses = upright_poses(np.array(centres, float), np.zeros(len(centres)))
-    count = len(centres)
-    return {
-        "scene": replace(
-            scene, colors=scene.colors[:count], half_sizes=scene.half_sizes[:count], poses=poses[None]
-        )
-    }
+    blocks = {"colors": scene.colors[: len(centres)], "half_sizes": scene.half_sizes[: len(centres)]}
+    return {"scene": replace(scene, poses=poses[None], **blocks, **PER_BLOCK_DEFAULTS)}
 
 
 def test_passes_gymnasiums_checks_without_a_warning():

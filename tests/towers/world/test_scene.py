@@ -7,7 +7,7 @@ import pytest
 from intuphys import towers
 from intuphys.errors import InputError
 from intuphys.outputs import claiming
-from intuphys.towers.world import generation, render, scene
+from intuphys.towers.world import generation, render, scene, statics
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,7 @@ def stored(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("module", [generation, render, scene])
+@pytest.mark.parametrize("module", [generation, render, scene, statics])
 def test_the_examples_in_docstrings_hold(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from intuphys.towers.world.boxes import upright_poses
+from intuphys.towers.world.falls import has_fallen
 from intuphys.towers.world.generation import draw_scene
-from intuphys.towers.world.simulation import GRAVITY, STEPS_PER_SECOND, Simulator, has_fallen
+from intuphys.towers.world.shapes import CUBOID, CYLINDER, SPHERE
+from intuphys.towers.world.simulation import GRAVITY, STEPS_PER_SECOND, Simulator
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +33,8 @@ def test_a_standing_stack_creeps_under_three_hundredths_in_a_minute(simulator):
 
 @pytest.mark.parametrize(("offset", "falls"), [(0.495, False), (0.505, True)])
 def test_stopping_early_misses_no_slow_fall(simulator, offset, falls):
-    frames = list(simulator.frames(*cubes((0, 0, 0.5), (offset, 0, 1.5))))
-    assert has_fallen(frames[0], frames[-1]) == falls
+    half_sizes, start = cubes((0, 0, 0.5), (offset, 0, 1.5))
+    assert has_fallen(half_sizes, start, list(simulator.frames(half_sizes, start))[-1]) == falls
 
 
 def test_a_fall_does_not_depend_on_what_was_simulated_before(simulator):
@@ -48,3 +50,13 @@ def test_towers_just_beyond_the_band_agree_with_statics(simulator, n_blocks):
     rng = np.random.default_rng(0)
     scenes = [draw_scene(simulator, rng, "", n_blocks, distance=(0.02, 0.04)) for _ in range(12)]
     assert [scene.fell for scene in scenes] == [scene.margin < 0 for scene in scenes]
+
+
+@pytest.mark.parametrize(
+    ("shape", "x", "height"),
+    [(CUBOID, 0.9, 1.5), (CUBOID, 1, 0.5), (CYLINDER, 0.99, 1.5), (SPHERE, 0.3, 1.5), (SPHERE, 0.8, 1.4)],
+)
+def test_a_lowered_cube_stops_where_geometry_says(simulator, shape, x, height):
+    half_sizes, poses = cubes((0, 0, 0.5), (x, 0, 5))
+    simulator.reset(half_sizes, poses, np.array([shape, CUBOID]))
+    assert simulator.lower(poses[1], [0], lowest=0.5)[2] == pytest.approx(height, abs=2e-3)

@@ -7,20 +7,20 @@ import numpy as np
 from gymnasium import spaces
 
 from intuphys.errors import InputError
+from intuphys.towers.world.scene import MOST_BLOCKS
 
 Action = dict[str, Any]
 
-MOST_BLOCKS = 8
 WAIT, PUSH, PLACE = range(3)
 # What 1 stands for in each continuous part of an action, and how many numbers the part has.
 SCALES = {"impulse": 8.0, "point": 0.5, "position": 4.0, "yaw": np.pi}
 _LENGTHS = {"impulse": 3, "point": 3, "position": 2, "yaw": 1}
 
 
-def action_space() -> spaces.Dict:
+def action_space(most_blocks: int) -> spaces.Dict:
     continuous = {name: spaces.Box(-1, 1, (length,)) for name, length in _LENGTHS.items()}
     return spaces.Dict(
-        {"kind": spaces.Discrete(3), "block": spaces.Discrete(MOST_BLOCKS, start=1), **continuous}
+        {"kind": spaces.Discrete(3), "block": spaces.Discrete(most_blocks, start=1), **continuous}
     )
 
 

@@ -1,5 +1,6 @@
 """A pinhole camera. In a picture x runs right, y down, and the first pixel's centre is (0.5, 0.5)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -114,16 +115,39 @@ def aim_camera(target: np.ndarray, block_pixels: float, framing: Framing, rng: n
     eye = target - np.multiply(ahead, focal / block_pixels)
     sideways, upwards = rng.uniform((-45, -15), (45, 50)) / focal
     roll = np.radians(rng.uniform(-framing.roll, framing.roll))
-    values = [*eye, heading + sideways, elevation - upwards, roll, focal / REFERENCE_SIZE]
-    return Camera(*np.array(values, dtype=np.float32).tolist())  # as a scene table will store it
+    return _as_stored([*eye, heading + sideways, elevation - upwards, roll, focal / REFERENCE_SIZE])
+
+
+FILLED = 0.7  # of the picture, by a tower that a camera backs away from until it fits
+
+
+def facing(
+    points: np.ndarray,
+    angles: Sequence[float],
+    field_of_view: float,
+    target: Sequence[float] | None,
+    distance: float | None,
+) -> Camera:
+    """Return a camera with this heading, pitch and roll. By default it centres and fits `points`."""
+    axes, focal = camera_axes(*angles), 0.5 / np.tan(field_of_view / 2)
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2 if target is None else np.array(target)
+    if distance is None:
+        seen = (points - middle) @ axes.T
+        distance = (np.abs(seen[:, :2]).max(axis=1) * focal / (FILLED / 2) - seen[:, 2]).max()
+    return _as_stored([*(middle - distance * axes[2]), *angles, focal])
+
+
+def _as_stored(values: list[float]) -> Camera:
+    return Camera(*np.array(values, dtype=np.float32).tolist())
 
 
 def frame_tower(tower: Boxes, framing: Framing, rng: np.random.Generator) -> Camera:
     """Return a random camera that shows every corner, and every block at a width within the range."""
     points = corners(tower)
     target = (points.min(axis=(0, 1)) + points.max(axis=(0, 1))) / 2
-    # Towers above four blocks do not fit at the usual widths.
-    smallest, largest = np.multiply(framing.block_pixels, min(1, 4.5 / len(points)))
+    # Towers above four blocks, high or wide, do not fit at the usual widths.
+    extent = round(float(np.ptp(points, axis=(0, 1)).max()), 4)
+    smallest, largest = np.multiply(framing.block_pixels, min(1, 4.5 / extent))
     for _ in range(MOST_CAMERAS):
         camera = aim_camera(target, rng.uniform(smallest, largest), framing, rng)
         view = camera.view(REFERENCE_SIZE)

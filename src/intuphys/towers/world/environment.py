@@ -9,16 +9,17 @@ import gymnasium
 import numpy as np
 
 from intuphys.errors import InputError
-from intuphys.towers.world.actions import MOST_BLOCKS, Action, action_space, checked
+from intuphys.towers.world.actions import Action, action_space, checked
 from intuphys.towers.world.episode import CHANNELS, Episode, Observer, observation_space
-from intuphys.towers.world.generation import draw_scene
-from intuphys.towers.world.scene import Scene
+from intuphys.towers.world.generation import HEIGHTS, draw_scene
+from intuphys.towers.world.scene import MOST_BLOCKS, Scene, Scenes, SceneTable
 from intuphys.towers.world.simulation import (
     DURATION,
     FRAMES_PER_SECOND,
     STEPS_PER_SECOND,
     ContactSimulator,
     Simulator,
+    check_fps,
 )
 
 Observation = dict[str, np.ndarray]
@@ -52,10 +53,15 @@ class TowerEnv(gymnasium.Env[Observation, Action]):
         fps: int = FRAMES_PER_SECOND,
         duration: float = DURATION,
         render_mode: str | None = None,
+        scenes: "Scenes | None" = None,
+        most_blocks: int | None = None,
     ) -> None:
-        _check_settings(size, heights, fps, duration, render_mode)
-        self.observation_space = observation_space(channels, size)
-        self.action_space = action_space()
+        self._scenes = None if scenes is None else SceneTable.of(scenes)
+        tallest = 0 if self._scenes is None else int(self._scenes.summary["n_blocks"].max())
+        self._most_blocks = max(tallest, HEIGHTS[-1]) if most_blocks is None else most_blocks
+        _check_settings(size, heights, fps, duration, render_mode, self._most_blocks)
+        self.observation_space = observation_space(channels, size, self._most_blocks)
+        self.action_space = action_space(self._most_blocks)
         self.render_mode = render_mode
         self.metadata = {**self.metadata, "render_fps": fps}
         self._channels, self._size, self._heights = tuple(channels), size, tuple(heights)
@@ -67,12 +73,14 @@ class TowerEnv(gymnasium.Env[Observation, Action]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        """Start from a random tower, or from `options["scene"]`."""
+        """Start from a new random tower, a random one of `scenes`, or `options["scene"]`."""
         super().reset(seed=seed)
         if unknown := set(options or ()) - {"scene"}:
             raise InputError(f"The only option of reset() is 'scene', not {', '.join(sorted(unknown))}.")
         scene = (options or {}).get("scene")
-        if scene is None:
+        if scene is None and self._scenes is not None:
+            scene = self._scenes[int(self.np_random.integers(len(self._scenes)))]
+        elif scene is None:
             n_blocks = int(self.np_random.choice(self._heights))
             scene = draw_scene(self._connected(), self.np_random, "episode", n_blocks)
         self._begin(scene)
@@ -115,11 +123,14 @@ class TowerEnv(gymnasium.Env[Observation, Action]):
         return self._simulator
 
     def _begin(self, scene: Scene) -> Episode:
-        if not isinstance(scene, Scene) or not 1 <= scene.n_blocks <= MOST_BLOCKS:
+        if not isinstance(scene, Scene):
+            raise InputError("A scene must be a Scene, such as a SceneTable gives.")
+        if scene.n_blocks > self._most_blocks:
             raise InputError(
-                f"A scene must be a Scene of 1 to {MOST_BLOCKS} blocks, such as a SceneTable gives."
+                f"This tower has {scene.n_blocks} blocks: make the environment with "
+                f"most_blocks={scene.n_blocks}."
             )
-        self._episode = Episode(self._connected(), scene, STEPS_PER_SECOND // self._fps)
+        self._episode = Episode(self._connected(), scene, STEPS_PER_SECOND // self._fps, self._most_blocks)
         return self._episode
 
     def _started(self) -> Episode:
@@ -130,13 +141,13 @@ class TowerEnv(gymnasium.Env[Observation, Action]):
     def _look(self, channels: Sequence[str]) -> Observation:
         episode = self._started()
         if self._observer is None or self._observer.scene is not episode.scene:
-            self._observer = Observer(episode.scene, self._size)
+            self._observer = Observer(episode.scene, self._size, self._most_blocks)
         return self._observer.observe(episode, channels)
 
     def _take_contacts(self) -> tuple[Observation, Info]:
         if not isinstance(self._simulator, ContactSimulator):
             return {}, {}
-        forces = self._simulator.take_impulses(MOST_BLOCKS + 1) * self._fps
+        forces = self._simulator.take_impulses(self._most_blocks + 1) * self._fps
         return {"contacts": forces.astype(np.float32)}, {"contact_events": self._simulator.take_events()}
 
     def _observe(self) -> tuple[Observation, Info]:
@@ -153,16 +164,15 @@ class TowerEnv(gymnasium.Env[Observation, Action]):
 
 
 def _check_settings(
-    size: int, heights: Sequence[int], fps: int, duration: float, render_mode: str | None
+    size: int, heights: Sequence[int], fps: int, duration: float, render_mode: str | None, most_blocks: int
 ) -> None:
     if size not in range(16, 2049):
         raise InputError(f"size must be 16 to 2048 pixels, not {size}.")
-    if not len(heights) or not set(heights) <= set(range(2, MOST_BLOCKS + 1)):
-        raise InputError(f"heights must list numbers of blocks from 2 to {MOST_BLOCKS}, not {heights}.")
-    if not isinstance(fps, int) or fps < 1 or STEPS_PER_SECOND % fps:
-        raise InputError(
-            f"fps must divide the {STEPS_PER_SECOND} physics steps of a second, which {fps} does not."
-        )
+    if not len(heights) or not set(heights) <= set(HEIGHTS):
+        raise InputError(f"heights must list numbers of blocks from 2 to {HEIGHTS[-1]}, not {heights}.")
+    if most_blocks not in range(1, MOST_BLOCKS + 1):
+        raise InputError(f"most_blocks must be 1 to {MOST_BLOCKS}, not {most_blocks}.")
+    check_fps(fps)
     if not duration > 0:
         raise InputError(f"duration must be above 0 seconds, not {duration}.")
     if render_mode not in (None, "rgb_array"):

@@ -1,12 +1,14 @@
-"""Random towers, labelled by simulation, in sets that are the same for any number of processes."""
+"""Random and designed towers, labelled by simulation. They are the same for any number of processes."""
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from math import floor, inf
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from joblib import delayed
@@ -16,10 +18,14 @@ from intuphys.process import workers
 from intuphys.progress import progress
 from intuphys.towers.world.boxes import posed_boxes, upright_poses
 from intuphys.towers.world.camera import Framing, frame_tower
+from intuphys.towers.world.falls import has_fallen
 from intuphys.towers.world.scene import Scene, SceneTable, claiming_table, write_scenes
-from intuphys.towers.world.simulation import Simulator, at_mask_times, has_fallen
+from intuphys.towers.world.simulation import Simulator, at_mask_times
 from intuphys.towers.world.statics import joint_margins
 from intuphys.towers.world.variation import draw_colors
+
+if TYPE_CHECKING:
+    from intuphys.towers.world.design import Design, DesignSource
 
 LARGEST_OFFSET = 0.85  # keeps every block resting on the one below
 MOST_ATTEMPTS = 20_000
@@ -59,7 +65,7 @@ def draw_scene(
         frames, fell = [], False
         for poses in simulator.frames(half_sizes, start):
             frames.append(poses)
-            fell = has_fallen(start, poses)
+            fell = has_fallen(half_sizes, start, poses)
             if fell and fall is False:
                 break
         if fall in (None, fell):
@@ -84,6 +90,31 @@ TOWERS_PER_TASK = 100
 TASKS_AT_ONCE = 16  # per process; bounds the scenes that wait in memory
 
 
+def _in_order(tasks: Sequence[Callable[[], list[Scene]]], processes: int) -> Iterator[Scene]:
+    wave = TASKS_AT_ONCE * processes
+    with workers(min(processes, len(tasks))) as parallel:
+        for first in range(0, len(tasks), wave):
+            for scenes in parallel(delayed(task)() for task in tasks[first : first + wave]):
+                yield from scenes
+
+
+def _in_parts(indices: range, size: int) -> list[range]:
+    return [indices[start : start + size] for start in range(0, len(indices), size)]
+
+
+def _stream(name: str, seed: int, index: int) -> np.random.Generator:
+    return np.random.default_rng([zlib.crc32(name.encode()), seed, index])
+
+
+def _id(name: str, seed: int, index: int) -> str:
+    return f"{name}{seed}-{index:06d}"
+
+
+def _falls(rank: int, share: float) -> bool:
+    """Spread falls evenly, so that any number of towers has `share` of them, to the nearest tower."""
+    return floor((rank + 1) * share + 0.5) > floor(rank * share + 0.5)
+
+
 @dataclass(frozen=True)
 class TowerSet:
     """An endless sequence of towers. Each has its own random stream, keyed by name, seed and index."""
@@ -96,12 +127,9 @@ class TowerSet:
 
     def scenes(self, count: int, processes: int = 1) -> Iterator[Scene]:
         """Yield the first `count` towers in order."""
-        tasks = [range(count)[start : start + TOWERS_PER_TASK] for start in range(0, count, TOWERS_PER_TASK)]
-        wave = TASKS_AT_ONCE * processes
-        with workers(min(processes, len(tasks))) as parallel:
-            for first in range(0, len(tasks), wave):
-                for scenes in parallel(delayed(self.simulate)(task) for task in tasks[first : first + wave]):
-                    yield from scenes
+        return _in_order(
+            [partial(self.simulate, part) for part in _in_parts(range(count), TOWERS_PER_TASK)], processes
+        )
 
     def simulate(self, indices: range) -> list[Scene]:
         with Simulator() as simulator:
@@ -110,10 +138,8 @@ class TowerSet:
     def _scene(self, simulator: Simulator, index: int) -> Scene:
         turn, place = divmod(index, len(self.heights))
         fall = floor((turn + 1) * self.fall_share) > floor(turn * self.fall_share)
-        rng = np.random.default_rng([zlib.crc32(self.name.encode()), self.seed, index])
-        return draw_scene(
-            simulator, rng, f"{self.name}{self.seed}-{index:06d}", self.heights[place], fall, self.distance
-        )
+        key = self.name, self.seed, index
+        return draw_scene(simulator, _stream(*key), _id(*key), self.heights[place], fall, self.distance)
 
 
 def write_split(split: str, count: int, seed: int, out: Path, threads: int = 1) -> None:
@@ -133,10 +159,8 @@ class Order(TowerSet):
 
     def __post_init__(self) -> None:
         nearest, furthest = self.distance
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", self.name):
-            raise InputError(f"A name is a letter and up to 39 letters, digits, _ or -, not {self.name!r}.")
-        if self.count < 1 or self.seed < 0:
-            raise InputError(f"count must be 1 or more and seed 0 or more, not {self.count} and {self.seed}.")
+        if self.count < 1:
+            raise InputError(f"count must be 1 or more, not {self.count}.")
         if not 0 <= self.fall_share <= 1:
             raise InputError(f"The share of towers that fall must be 0 to 1, not {self.fall_share}.")
         if not 0 <= nearest < furthest:
@@ -151,7 +175,7 @@ class Order(TowerSet):
         turn, place = divmod(index, len(self.heights))
         per_height, extra = divmod(self.count, len(self.heights))
         rank = place * per_height + min(place, extra) + turn  # among the towers sorted by height
-        falls = floor((rank + 1) * self.fall_share + 0.5) > floor(rank * self.fall_share + 0.5)
+        falls = _falls(rank, self.fall_share)
         return TowerSet._scene(replace(self, fall_share=float(falls)), simulator, index)
 
 
@@ -169,23 +193,61 @@ def parse_heights(text: str) -> tuple[int, ...]:
     return tuple(sorted(heights))
 
 
+DESIGNED_PER_TASK = 10  # even, to keep pairs together
+
+
+def designed_scenes(designs: Sequence["Design"], name: str, seed: int, processes: int) -> Iterator[Scene]:
+    """Yield the towers of each design in turn. A design that cannot be built is refused before any is."""
+    from intuphys.towers.world.building import check_buildable
+
+    tasks, first = [], 0
+    with Simulator() as simulator:
+        for number, design in enumerate(designs, 1):
+            try:
+                check_buildable(design, simulator)
+            except InputError as fault:
+                raise InputError(
+                    f"In {f'design {number}' if len(designs) > 1 else 'the design'}, {fault}."
+                ) from None
+            for part in _in_parts(range(first, first + design.n_towers), DESIGNED_PER_TASK):
+                tasks.append(partial(_build, design, name, seed, part, first))
+            first += design.n_towers
+    return _in_order(tasks, processes)
+
+
+def _build(design: "Design", name: str, seed: int, indices: range, first: int) -> list[Scene]:
+    from intuphys.towers.world.building import build
+
+    scenes = []
+    with Simulator() as simulator:
+        for together in _in_parts(indices, 2 if design.pairs else 1):
+            fall = None if design.fall_share is None else _falls(together[0] - first, design.fall_share)
+            ids = [_id(name, seed, index) for index in together]
+            scenes += build(design, simulator, _stream(name, seed, together[0]), ids, fall)
+    return scenes
+
+
 def generate(
-    count: int = 100,
+    count: int | None = None,
     *,
-    blocks: int | str | Iterable[int] = "2-4",
-    fall_share: float = 0.5,
-    distance: tuple[float, float] = (0, inf),
+    design: "DesignSource | None" = None,
+    blocks: int | str | Iterable[int] | None = None,
+    fall_share: float | None = None,
+    distance: tuple[float, float] | None = None,
     seed: int = 0,
     name: str = "custom",
     out: Path | str | None = None,
     overwrite: bool = False,
     jobs: int = 1,
 ) -> SceneTable:
-    """Simulate `count` random towers of cubes, and return them as a scene table.
+    """Simulate random towers of cubes, or the towers of a design, and return them as a scene table.
 
     Args:
-        blocks: The numbers of blocks, from 2 to 8, in equal shares: `4`, `[2, 3, 5]` or `"2-8"`.
-        fall_share: The share of towers that fall, in all and at each height.
+        count: The number of towers: by default 100, or what the design says.
+        design: A design file, or the dict that it holds. `count`, `fall_share` and `distance` override it.
+        blocks: Without a design, the numbers of cubes, from 2 to 8, in equal shares: `4`, `[2, 3, 5]` or
+            `"2-8"`. The default is 2 to 4.
+        fall_share: The share of towers that fall: by default half, or what the design says.
         distance: The least and the greatest distance from tipping, to either side, in block widths.
         seed: The same seed, name and settings give the same towers.
         name: Starts each tower's id.
@@ -193,16 +255,34 @@ def generate(
         jobs: The number of processes, which does not change the result.
 
     >>> from intuphys import towers
-    >>> scenes = towers.generate(4, blocks=3, seed=1)
-    >>> scenes.summary["fell"].tolist()
+    >>> towers.generate(4, blocks=3, seed=1).summary["fell"].tolist()
     [True, False, True, False]
+    >>> overhang = {"blocks": [{"shape": "cylinder"}, {"width": 2, "height": 0.3, "dx": 0.6}]}
+    >>> towers.generate(design=overhang).labels[["fell", "n_fallen", "failing_block"]].values.tolist()
+    [[True, 1, 2]]
     """
-    heights = (
-        ",".join(map(str, blocks)) if isinstance(blocks, Iterable) and not isinstance(blocks, str) else blocks
-    )
-    order = Order(name, seed, parse_heights(str(heights)), fall_share, distance, count)
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
+        raise InputError(f"A name is a letter and up to 39 letters, digits, _ or -, not {name!r}.")
+    if seed < 0:
+        raise InputError(f"seed must be 0 or more, not {seed}.")
+    if design is None:
+        if isinstance(blocks, Iterable) and not isinstance(blocks, str):
+            blocks = ",".join(map(str, blocks))
+        heights = parse_heights("2-4" if blocks is None else str(blocks))
+        count = 100 if count is None else count
+        order = Order(
+            name, seed, heights, 0.5 if fall_share is None else fall_share, distance or (0, inf), count
+        )
+        scenes = order.scenes(count, jobs)
+    elif blocks is not None:
+        raise InputError("A design lists its own blocks, so leave out --blocks (blocks=).")
+    else:
+        from intuphys.towers.world.design import read_designs
+
+        designs = read_designs(design, count=count, fall_share=fall_share, distance=distance)
+        scenes, count = designed_scenes(designs, name, seed, jobs), sum(each.n_towers for each in designs)
     with nullcontext() if out is None else claiming_table(Path(out), overwrite):
-        table = SceneTable.of(progress(order.scenes(count, jobs), "Simulating towers", count))
+        table = SceneTable.of(progress(scenes, "Simulating towers", count))
         if out is not None:
             write_scenes(table, Path(out))
     return table

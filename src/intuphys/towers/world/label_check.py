@@ -8,11 +8,14 @@ import pybullet_data
 
 from intuphys.progress import progress
 from intuphys.storage import read_table, write_csv, write_table
+from intuphys.towers.world.falls import has_fallen
 from intuphys.towers.world.scene import Scene, SceneTable
-from intuphys.towers.world.simulation import DURATION, FRICTION, GRAVITY, has_fallen, pybullet
+from intuphys.towers.world.shapes import masses_of
+from intuphys.towers.world.simulation import DURATION, FRICTION, GRAVITY, geometry, pybullet
 
 PLAIN_STEPS_PER_SECOND = 240
 PAINT_RGB = ((0.9, 0.1, 0.1), (0.1, 0.7, 0.2), (0.1, 0.2, 0.9), (0.95, 0.85, 0.1))
+VISUAL_NAMES = {"height": "length", "collisionFrameOrientation": "visualFrameOrientation"}
 
 
 class PlainWorld:
@@ -26,15 +29,17 @@ class PlainWorld:
         pybullet.setGravity(0, 0, -GRAVITY, **here)
         pybullet.loadURDF(f"{pybullet_data.getDataPath()}/plane.urdf", **here)
         self.bodies = []
-        for half_size, pose, color in zip(
-            scene.half_sizes.tolist(), scene.poses[0].tolist(), scene.colors, strict=True
-        ):
-            shape = pybullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=half_size, **here)
-            rgba = [*PAINT_RGB[color - 1], 1]
-            look = pybullet.createVisualShape(
-                pybullet.GEOM_BOX, halfExtents=half_size, rgbaColor=rgba, **here
+        for block, mass in enumerate(masses_of(scene.half_sizes, scene.shapes, scene.densities)):
+            solid, pose = (
+                geometry(scene.shapes[block], scene.half_sizes[block].tolist()),
+                scene.poses[0, block].tolist(),
             )
-            self.bodies.append(pybullet.createMultiBody(1, shape, look, pose[:3], pose[3:], **here))
+            shape = pybullet.createCollisionShape(**solid, **here)
+            visual = {VISUAL_NAMES.get(name, name): value for name, value in solid.items()}
+            look = pybullet.createVisualShape(
+                **visual, rgbaColor=[*PAINT_RGB[scene.colors[block] - 1], 1], **here
+            )
+            self.bodies.append(pybullet.createMultiBody(mass, shape, look, pose[:3], pose[3:], **here))
             pybullet.changeDynamics(self.bodies[-1], -1, lateralFriction=FRICTION, **here)
         view = scene.camera.view(1)
         self.view = pybullet.computeViewMatrix(view.eye, view.eye + view.axes[2], -view.axes[1])
@@ -62,8 +67,8 @@ def write_second_opinions(scenes: Path, most: int, out: Path) -> None:
     for index in progress(range(min(most, len(table))), "Simulating again at 240 Hz"):
         scene = table[index]
         world.load(scene)
-        positions = np.array([position for position, _ in world.step(DURATION)])
-        plain_fell.append(has_fallen(scene.poses[0], positions))
+        poses = np.array([position + orientation for position, orientation in world.step(DURATION)])
+        plain_fell.append(has_fallen(scene.half_sizes, scene.poses[0], poses, scene.shapes))
     opinions: pd.DataFrame = table.summary.head(most).assign(plain_fell=plain_fell)
     write_table(opinions, out, "label_checks")
 

@@ -132,6 +132,45 @@ def draw_look(seed: int, colors: np.ndarray, heading: float) -> Look:
     return Look(_draw_light(rng, heading), _draw_backdrop(rng, heading), _draw_paint(rng, colors))
 
 
+def tinted(paint: Paint, tints: np.ndarray) -> Paint:
+    """Return the paint with each tint (0xRRGGBB) that is not negative in place of its block's colour."""
+    rgb = (tints[:, None] >> np.array([16, 8, 0])) & 255
+    return paint._replace(colors=np.where(tints[:, None] < 0, paint.colors, rgb))
+
+
+def enlarged(backdrop: Backdrop, room: float) -> Backdrop:
+    x, y, distance = backdrop.wall
+    return backdrop._replace(wall=(x, y, distance * room), mappings=backdrop.mappings / (room, room, 1, 1))
+
+
+def plain_look(colors: np.ndarray, heading: float) -> Look:
+    """Return a bare grey room, lit from the camera's left, and smooth blocks whose edges are darker."""
+    count = len(colors)
+    light = Light(
+        _towards(heading - 0.7, 0.9), ambient=0.62, direct=0.42, sky=0.1, shadow=0.22, softness=0.15
+    )
+    greys = np.array([np.full((4, 3), 205.0), np.full((4, 3), 232.0)])
+    wall = (-math.sin(heading), math.cos(heading), 9.0)
+    backdrop = Backdrop(wall, np.zeros(2, int), np.zeros((2, 4)), greys, falloff=(0.0, 0.0, 0.0))
+    paints = np.array([_color(sum(hues) / 2, 0.8, 0.82) for hues, _, _ in PAINTS])
+    wear = np.tile((0.025, -0.2), (count, 1))
+    return Look(
+        light,
+        backdrop,
+        Paint(paints[colors - 1], np.full(count, WOOD[0]), np.zeros((count, 4)), wear, np.ones((count, 3))),
+    )
+
+
+def nearest_paint(rgb: tuple[int, ...]) -> int:
+    """Return the mask class whose paint is nearest in hue to a colour."""
+    hues = np.mean([hue for hue, _, _ in PAINTS], axis=1)
+    return int(np.abs((colorsys.rgb_to_hsv(*rgb)[0] - hues + 0.5) % 1 - 0.5).argmin()) + 1
+
+
+def _towards(bearing: float, height: float) -> tuple[float, float, float]:
+    return math.sin(bearing) * math.cos(height), -math.cos(bearing) * math.cos(height), math.sin(height)
+
+
 def _between(rng: random.Random, low: float, high: float) -> float:
     return low + (high - low) * rng.random()
 
@@ -141,12 +180,7 @@ def _color(hue: float, saturation: float, value: float) -> tuple[float, float, f
 
 
 def _draw_light(rng: random.Random, heading: float) -> Light:
-    bearing, height = heading + _between(rng, -2.0, 2.0), _between(rng, 0.35, 1.35)
-    direction = (
-        math.sin(bearing) * math.cos(height),
-        -math.cos(bearing) * math.cos(height),
-        math.sin(height),
-    )
+    direction = _towards(heading + _between(rng, -2.0, 2.0), _between(rng, 0.35, 1.35))
     direct = _between(rng, 0.05, 0.65)
     return Light(
         direction,

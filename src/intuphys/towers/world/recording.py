@@ -7,10 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from intuphys.errors import RunError
-from intuphys.towers.world.boxes import Boxes, posed_boxes
+from intuphys.towers.world.boxes import Boxes
+from intuphys.towers.world.falls import has_fallen
 from intuphys.towers.world.render import Stage
 from intuphys.towers.world.scene import Scene
-from intuphys.towers.world.simulation import Simulator, has_fallen
+from intuphys.towers.world.simulation import Simulator
 from intuphys.towers.world.visibility import optical_flow
 
 Item = TypeVar("Item")
@@ -29,16 +30,16 @@ def _map_changes(function: Callable[[Item], Result], items: Iterable[Item]) -> I
 class Recording:
     """Frames are drawn when asked for. Once the tower is at rest, the same array comes again and again."""
 
-    def __init__(self, scene: Scene, simulator: Simulator, size: int) -> None:
-        frames = list(simulator.frames(scene.half_sizes, scene.poses[0]))
-        if has_fallen(frames[0], frames[-1]) != scene.fell:
+    def __init__(self, scene: Scene, simulator: Simulator, size: int, fps: int) -> None:
+        frames = simulator.replay(scene, fps)
+        if has_fallen(scene.half_sizes, frames[0], frames[-1], scene.shapes) != scene.fell:
             raise RunError(
                 f"Tower {scene.id} does not end as its label says when it is simulated again. It was made "
                 "with another version of the simulator or on another kind of processor: generate it anew."
             )
         self.poses = np.array(frames)
         self.stage = Stage.of(scene, size)
-        self._boxes = list(_map_changes(lambda poses: posed_boxes(scene.half_sizes, poses), frames))
+        self._boxes = list(_map_changes(scene.boxes, frames))
 
     def images(self) -> Iterator[np.ndarray]:
         return _map_changes(self.stage.image, self._boxes)

@@ -8,11 +8,21 @@ from intuphys.compiled import kernel
 from intuphys.errors import InputError
 from intuphys.towers.world.boxes import Boxes, Vector, posed_boxes
 from intuphys.towers.world.camera import View, pixel_ray
-from intuphys.towers.world.look import Look, draw_look, texture_bank
+from intuphys.towers.world.look import Look, draw_look, enlarged, plain_look, texture_bank, tinted
 from intuphys.towers.world.scene import MASK_TIMES, Scene, Scenes, SceneTable
 from intuphys.towers.world.shading import cast_shadows, meet_backdrop, paint_backdrop, paint_boxes
 from intuphys.towers.world.shapes import CUBOID
 from intuphys.towers.world.visibility import visible_boxes, visible_faces
+
+
+def look_of(scene: Scene) -> Look:
+    heading = scene.camera.heading
+    look = (
+        plain_look(scene.colors, heading)
+        if scene.plain
+        else draw_look(scene.look_seed, scene.colors, heading)
+    )
+    return Look(look.light, enlarged(look.backdrop, scene.room), tinted(look.paint, scene.tints))
 
 
 class Stage:
@@ -24,7 +34,7 @@ class Stage:
 
     @classmethod
     def of(cls, scene: Scene, size: int) -> "Stage":
-        return cls(scene.camera.view(size), draw_look(scene.look_seed, scene.colors, scene.camera.heading))
+        return cls(scene.camera.view(size), look_of(scene))
 
     def image(self, boxes: Boxes) -> np.ndarray:
         """Return RGB bytes (height, width, 3)."""
@@ -53,14 +63,12 @@ def _add_backdrop_depth(depths: np.ndarray, faces: np.ndarray, view: View, wall:
 
 def render_image(scene: Scene, size: int = 224, poses: np.ndarray | None = None) -> np.ndarray:
     """Return the RGB picture of the first frame, or of the blocks at `poses`."""
-    return Stage.of(scene, size).image(
-        posed_boxes(scene.half_sizes, scene.poses[0] if poses is None else poses)
-    )
+    return Stage.of(scene, size).image(scene.boxes(poses))
 
 
 def render_geometry(scene: Scene, poses: np.ndarray, size: int = 224) -> tuple[np.ndarray, np.ndarray]:
     """Return each pixel's block (-1 for none) and depth."""
-    return Stage.of(scene, size).geometry(posed_boxes(scene.half_sizes, poses))
+    return Stage.of(scene, size).geometry(scene.boxes(poses))
 
 
 def class_masks(
@@ -79,7 +87,7 @@ def class_masks(
 
 def render_masks(scene: Scene, size: int = 56) -> np.ndarray:
     """Return the exact masks (times, size, size) at MASK_TIMES."""
-    return class_masks(scene.camera.view(size), scene.colors, scene.half_sizes, scene.poses)
+    return class_masks(scene.camera.view(size), scene.colors, scene.half_sizes, scene.poses, scene.shapes)
 
 
 def render(

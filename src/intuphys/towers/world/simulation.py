@@ -2,12 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from math import gcd
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from intuphys.towers.world.scene import FALL_DROP, MASK_TIMES
+from intuphys.errors import InputError
+from intuphys.towers.world.scene import MASK_TIMES, Scene
+from intuphys.towers.world.shapes import CUBOID, LYING_CYLINDER, ROUND, SPHERE, masses_of
 
 
 def _import_pybullet_quietly() -> None:
@@ -35,12 +38,15 @@ REST_MOVEMENT = 2e-4
 REST_FRAMES = 2
 
 
-def has_fallen(start: np.ndarray, poses: np.ndarray) -> bool:
-    return bool((start[:, 2] - poses[:, 2]).max() > FALL_DROP)
+# Round, thin, unequal or many blocks drift at the paper's settings, and need shorter steps.
+FINE_SUBSTEPS, FINE_ITERATIONS = 4, 100
+ROLLING_FRICTION = 0.002  # keeps the solver's jitter from rolling a sphere off a level top
+ALONG_X = (0, 0.5**0.5, 0, 0.5**0.5)  # turns Bullet's upright cylinder on its side
+GRAZING = 0.05  # blocks that touch with a normal that rises less than this slide past each other
 
 
 class Simulator:
-    """A private PyBullet world: a floor and some boxes. Pass `client` as `physicsClientId`."""
+    """A private PyBullet world: a floor and some blocks. Pass `client` as `physicsClientId`."""
 
     def __init__(self) -> None:
         self.client: int = pybullet.connect(pybullet.DIRECT)
@@ -56,7 +62,13 @@ class Simulator:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def reset(self, half_sizes: np.ndarray, poses: np.ndarray) -> None:
+    def reset(
+        self,
+        half_sizes: np.ndarray,
+        poses: np.ndarray,
+        shapes: np.ndarray | int = CUBOID,
+        densities: np.ndarray | float = 1.0,
+    ) -> None:
         """Start a new world, so that no cached contact makes a tower depend on the one before."""
         pybullet.resetSimulation(physicsClientId=self.client)
         pybullet.setGravity(0, 0, -GRAVITY, physicsClientId=self.client)
@@ -66,33 +78,71 @@ class Simulator:
             physicsClientId=self.client,
         )
         # A box, unlike a plane, gets all its contact points in the first step.
-        self.floor = self._add_box([100, 100, 1], [0, 0, -1, 0, 0, 0, 1], mass=0)
-        self.bodies = []
-        for half_size, pose in zip(half_sizes, poses, strict=True):
-            self.add_block(half_size, pose)
+        self.floor = self._add_body(CUBOID, [100, 100, 1], [0, 0, -1, 0, 0, 0, 1], mass=0)
+        self.bodies, self._fine = [], False
+        each = np.full(len(poses), shapes), np.full(len(poses), densities)
+        for block in zip(half_sizes, poses, *each, strict=True):
+            self.add_block(*block)
 
-    def add_block(self, half_size: np.ndarray, pose: np.ndarray) -> None:
-        self.bodies.append(self._add_box(half_size.tolist(), pose.tolist(), mass=8 * float(half_size.prod())))
+    def add_block(
+        self, half_size: np.ndarray, pose: np.ndarray, shape: int = CUBOID, density: float = 1
+    ) -> None:
+        mass, sizes = float(masses_of(half_size, shape, density)), half_size.tolist()
+        self.bodies.append(self._add_body(shape, sizes, pose.tolist(), mass))
+        like_the_papers = shape == CUBOID and density == 1 and min(sizes) > 0.4 and max(sizes) < 0.6
+        self._fine = self._fine or not like_the_papers or len(self.bodies) > 8
         # With too few iterations a stack creeps until it falls, and a tall one needs many more.
         iterations = 50 if len(self.bodies) <= 4 else 400
-        pybullet.setPhysicsEngineParameter(numSolverIterations=iterations, physicsClientId=self.client)
-
-    def _add_box(self, half_size: list[float], pose: list[float], mass: float) -> int:
-        shape = pybullet.createCollisionShape(
-            pybullet.GEOM_BOX, halfExtents=half_size, physicsClientId=self.client
+        pybullet.setPhysicsEngineParameter(
+            numSolverIterations=FINE_ITERATIONS if self._fine else iterations,
+            numSubSteps=FINE_SUBSTEPS if self._fine else 0,
+            physicsClientId=self.client,
         )
+
+    def _add_body(self, shape: int, half_size: list[float], pose: list[float], mass: float) -> int:
         body: int = pybullet.createMultiBody(
             mass,
-            shape,
+            pybullet.createCollisionShape(**geometry(shape, half_size), physicsClientId=self.client),
             basePosition=pose[:3],
             baseOrientation=pose[3:],
             useMaximalCoordinates=True,  # plain rigid bodies step faster than articulated ones
             physicsClientId=self.client,
         )
-        pybullet.changeDynamics(
-            body, -1, lateralFriction=FRICTION, linearDamping=0, angularDamping=0, physicsClientId=self.client
-        )
+        dynamics: dict[str, object] = {"lateralFriction": FRICTION, "linearDamping": 0, "angularDamping": 0}
+        if ROUND[shape, 2]:
+            dynamics["rollingFriction"] = ROLLING_FRICTION
+        if shape == LYING_CYLINDER:  # Bullet would give a turned shape the inertia of its box
+            across = mass * (half_size[1] ** 2 / 4 + half_size[0] ** 2 / 3)
+            dynamics |= {"mass": mass, "localInertiaDiagonal": (mass * half_size[1] ** 2 / 2, across, across)}
+        pybullet.changeDynamics(body, -1, **dynamics, physicsClientId=self.client)
         return body
+
+    def gap(self, block: int, other: int) -> tuple[float, float]:
+        """Return a block's distance from another, negative in an overlap, and how fast rising adds to it."""
+        points = pybullet.getClosestPoints(
+            self.bodies[block], self.bodies[other], 1e4, physicsClientId=self.client
+        )
+        return min((point[8], point[7][2]) for point in points)
+
+    def lower(self, pose: np.ndarray, onto: Iterable[int], lowest: float) -> np.ndarray:
+        """Bring the newest block down from `pose` until it touches one of `onto`, and return its pose."""
+
+        def move(height: float) -> None:
+            pybullet.resetBasePositionAndOrientation(
+                self.bodies[-1], (*pose[:2], height), pose[3:], self.client
+            )
+
+        for other in onto:
+            height = pose[2]
+            for _ in range(50):  # Newton's method, which cannot overshoot since the gap is convex
+                move(height)
+                gap, rise = self.gap(-1, other)
+                if rise < GRAZING or gap < 1e-6:
+                    lowest = lowest if rise < GRAZING else max(lowest, height)
+                    break
+                height -= gap / rise
+        move(lowest)
+        return np.array([*pose[:2], lowest, *pose[3:]])
 
     def step(self, steps: int = 1) -> None:
         for _ in range(steps):
@@ -102,17 +152,59 @@ class Simulator:
         found = (pybullet.getBasePositionAndOrientation(body, self.client) for body in self.bodies)
         return np.array([position + orientation for position, orientation in found])
 
-    def frames(self, half_sizes: np.ndarray, start: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield the poses at every frame from 0 s to DURATION. Once all is at rest, stepping stops."""
-        self.reset(half_sizes, start)
-        poses, calm_frames = start, 0
+    def frames(
+        self,
+        half_sizes: np.ndarray,
+        start: np.ndarray,
+        shapes: np.ndarray | int = CUBOID,
+        densities: np.ndarray | float = 1.0,
+        fps: int = FRAMES_PER_SECOND,
+    ) -> Iterator[np.ndarray]:
+        """Yield the poses at every frame from 0 s to DURATION. Once all is at rest, stepping stops.
+
+        Rest is checked FRAMES_PER_SECOND times a second, so that the motion is the same at any `fps`.
+        """
+        self.reset(half_sizes, start, shapes, densities)
+        per_frame, per_check = STEPS_PER_SECOND // fps, STEPS_PER_SECOND // FRAMES_PER_SECOND
+        stride = gcd(per_frame, per_check)
+        poses, checked, calm_checks = start, start, 0
         yield poses
-        for _ in range(DURATION * FRAMES_PER_SECOND):
-            if calm_frames < REST_FRAMES:
-                self.step(STEPS_PER_SECOND // FRAMES_PER_SECOND)
-                before, poses = poses, self.poses()
-                calm_frames = calm_frames + 1 if np.abs(poses - before).max() < REST_MOVEMENT else 0
-            yield poses
+        for steps in range(stride, DURATION * STEPS_PER_SECOND + 1, stride):
+            if calm_checks < REST_FRAMES:
+                self.step(stride)
+                if steps % per_frame == 0 or steps % per_check == 0:
+                    poses = self.poses()
+                if steps % per_check == 0:
+                    calm_checks = calm_checks + 1 if np.abs(poses - checked).max() < REST_MOVEMENT else 0
+                    checked = poses
+            if steps % per_frame == 0:
+                yield poses
+
+    def replay(self, scene: Scene, fps: int = FRAMES_PER_SECOND) -> list[np.ndarray]:
+        """Return a scene's poses at every frame."""
+        return list(self.frames(scene.half_sizes, scene.poses[0], scene.shapes, scene.densities, fps))
+
+
+def check_fps(fps: int) -> None:
+    if not isinstance(fps, int) or fps < 1 or STEPS_PER_SECOND % fps:
+        raise InputError(
+            f"fps must divide the {STEPS_PER_SECOND} physics steps of a second, which {fps} does not."
+        )
+
+
+def geometry(shape: int, half_size: list[float]) -> dict[str, object]:
+    """Return a block's arguments for PyBullet's `createCollisionShape`."""
+    length, radius, height = half_size
+    if shape == CUBOID:
+        return {"shapeType": pybullet.GEOM_BOX, "halfExtents": half_size}
+    if shape == SPHERE:
+        return {"shapeType": pybullet.GEOM_SPHERE, "radius": radius}
+    upright = {"shapeType": pybullet.GEOM_CYLINDER, "radius": radius, "height": 2 * height}
+    return (
+        upright | {"height": 2 * length, "collisionFrameOrientation": ALONG_X}
+        if shape == LYING_CYLINDER
+        else upright
+    )
 
 
 def at_mask_times(frames: list[np.ndarray]) -> np.ndarray:
@@ -134,8 +226,14 @@ class ContactEvent(NamedTuple):
 class ContactSimulator(Simulator):
     """A simulator that keeps contact events and impulses until they are taken."""
 
-    def reset(self, half_sizes: np.ndarray, poses: np.ndarray) -> None:
-        super().reset(half_sizes, poses)
+    def reset(
+        self,
+        half_sizes: np.ndarray,
+        poses: np.ndarray,
+        shapes: np.ndarray | int = CUBOID,
+        densities: np.ndarray | float = 1.0,
+    ) -> None:
+        super().reset(half_sizes, poses, shapes, densities)
         self._steps = 0
         self._touching: set[tuple[int, int]] = set()
         self._events: list[ContactEvent] = []

@@ -7,7 +7,6 @@ import numpy as np
 from PIL import Image
 
 from intuphys.compiled import kernel
-from intuphys.towers.world.boxes import posed_boxes
 from intuphys.towers.world.camera import Framing, frame_tower
 from intuphys.towers.world.scene import COLORS, Scene
 
@@ -21,12 +20,13 @@ def draw_colors(n_blocks: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def vary(scene: Scene, rng: np.random.Generator) -> Scene:
-    """Return the same physics with another camera, other colours and another look."""
+    """Return the same physics with another camera, other paints and another look. Tints stay."""
     return replace(
         scene,
         colors=draw_colors(scene.n_blocks, rng),
-        camera=frame_tower(posed_boxes(scene.half_sizes, scene.poses[0]), TRAINING_FRAMING, rng),
+        camera=frame_tower(scene.boxes(), TRAINING_FRAMING, rng),
         look_seed=int(rng.integers(2**32)),
+        plain=False,
     )
 
 
