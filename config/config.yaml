@@ -103,6 +103,7 @@ pucks:
   ordinal_draws: 1000
   resamples: 2000
   responses: {}
+  stimuli: {}
 
 puck_inference:
   tracks:

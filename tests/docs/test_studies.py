@@ -71,5 +71,5 @@ def test_both_studies_go_from_the_browser_to_csv_and_into_the_analysis(run_page,
     assert own_responses("my_towers", towers)["id"].str.startswith("test0-").sum() == 100
     scenes, _ = fetch_stimuli(tmp_path / "stimuli")
     pucks = read_puck_responses(tmp_path / settings.pucks.responses["my_pucks"])
-    chosen = shares_of(pucks, list(scenes.values())).query("share == 1")
+    chosen = shares_of(pucks.rename(columns={"scene": "stimulus"}), list(scenes.values())).query("share == 1")
     assert chosen["scene"].nunique() == 5 and set(chosen["answer"]) == {"light", "smooth", "repel", "none"}

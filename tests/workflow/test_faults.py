@@ -131,6 +131,6 @@ def test_a_loss_that_is_not_a_number(folder):
 def test_a_sampler_that_did_not_converge(folder):
     # The config refuses so few draws, so a copy of the rule asks for them.
     folder.run("intuphys", "init", ".")
-    folder.edit("workflow/rules/pucks.smk", "settings.pucks.ordinal_draws", "10")
+    folder.edit("workflow/rules/tower_people.smk", "settings.tower_analysis.draws", "10")
     folder.options = ["--configfile", "config/test.yaml"]
-    assert_stops(folder, "results/test/posteriors/puck_ordinal.parquet", "did not converge")
+    assert_stops(folder, "results/test/posteriors/tower_population.parquet", "did not converge")

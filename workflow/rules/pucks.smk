@@ -5,6 +5,10 @@ PUCK_TRUTH = f"{EXTERNAL}/puck_truth.parquet"
 PUCK_ANSWERS = f"{EXTERNAL}/puck_answers.parquet"
 PUCK_SHARES = f"{EXTERNAL_RESULTS}/puck_shares.parquet"
 PUCK_FITTED = [f"{RESULTS}/posteriors/puck_fitted_{models}.parquet" for models in ("paper", "bounded")]
+# Users' studies of the paper's scenes. The others showed the scenes that have their name.
+PUCK_STUDIES = {
+    name: path for name, path in settings.pucks.responses.items() if name not in settings.pucks.stimuli
+}
 
 
 rule ingest_puck_stimuli:
@@ -51,7 +55,7 @@ rule ingest_puck_studies:
     input:
         answers=PUCK_ANSWERS,
         stimuli=PUCK_STIMULI,
-        responses=list(settings.pucks.responses.values()),
+        responses=list(PUCK_STUDIES.values()),
     output:
         out=PUCK_SHARES,
     log:
@@ -62,7 +66,7 @@ rule ingest_puck_studies:
     resources:
         mem_mb=400,
     params:
-        **job("intuphys.people.pucks.studies:collect", names=list(settings.pucks.responses)),
+        **job("intuphys.people.pucks.studies:collect", names=list(PUCK_STUDIES)),
     shell:
         JOB
 
@@ -161,7 +165,7 @@ rule check_puck_sampler:
 
 
 rule fit_paper_observers:
-    """Fit the scales of IO, SBA and their combination to people."""
+    """Fit the scales of IO, SBA and their combination to people, without and with response biases."""
     input:
         shares=PUCK_SHARES,
         ideal=f"{RESULTS}/posteriors/ideal.parquet",
@@ -169,6 +173,7 @@ rule fit_paper_observers:
     output:
         out=PUCK_FITTED[0],
         scales=f"{RESULTS}/posteriors/puck_scales.parquet",
+        weights=f"{RESULTS}/posteriors/puck_paper_weights.parquet",
     log:
         f"{LOGS}/fit_paper_observers.log",
     benchmark:
@@ -198,7 +203,10 @@ rule fit_bounded_observer:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.people.pucks.fitted_observers:write_bounded_fits", parameters=settings.pucks.bounded_parameters),
+        **job(
+            "intuphys.people.pucks.fitted_observers:write_bounded_fits",
+            parameters=settings.pucks.bounded_parameters,
+        ),
     shell:
         JOB
 
@@ -216,7 +224,7 @@ rule fit_ordinal_regressions:
         f"{BENCHMARKS}/fit_ordinal_regressions.tsv"
     threads: 1
     resources:
-        mem_mb=1500,
+        mem_mb=600,
     params:
         **job(
             "intuphys.people.pucks.ordinal:write_draws",
@@ -327,6 +335,80 @@ rule tabulate_puck_parameters:
         JOB
 
 
+rule tabulate_puck_observer_weights:
+    """The weights with which every observer predicts new scenes."""
+    input:
+        paper=f"{RESULTS}/posteriors/puck_paper_weights.parquet",
+        bounded=f"{RESULTS}/posteriors/puck_cue_weights.parquet",
+    output:
+        out=f"{RESULTS}/tables/puck_observer_weights.csv",
+    log:
+        f"{LOGS}/tabulate_puck_observer_weights.log",
+    benchmark:
+        f"{BENCHMARKS}/tabulate_puck_observer_weights.tsv"
+    threads: 1
+    resources:
+        mem_mb=600,
+    params:
+        **job("intuphys.people.pucks.fitted_observers:write_observer_weights"),
+    shell:
+        JOB
+
+
+rule predict_own_pucks:
+    """Every observer's answers about a user's own scenes."""
+    input:
+        saved=lambda wildcards: sorted(settings.pucks.stimuli[wildcards.study].rglob("scenes.parquet")),
+        weights=f"{RESULTS}/tables/puck_observer_weights.csv",
+    output:
+        out=f"{RESULTS}/tables/puck_predictions_{{study}}.csv",
+    log:
+        f"{LOGS}/predict_own_pucks/{{study}}.log",
+    benchmark:
+        f"{BENCHMARKS}/predict_own_pucks/{{study}}.tsv"
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        **job(
+            "intuphys.pucks.observers.prediction:write_predictions",
+            folder=lambda wildcards: settings.pucks.stimuli[wildcards.study],
+            settings={
+                **settings.pucks.model_dump(include={"noise", "ideal_steps"}),
+                **settings.pucks.sba.model_dump(),
+                "seed": settings.seed,
+            },
+        ),
+    shell:
+        JOB
+
+
+rule score_own_pucks:
+    """Those answers against a study of the same scenes."""
+    input:
+        responses=lambda wildcards: settings.pucks.responses[wildcards.study],
+        predictions=f"{RESULTS}/tables/puck_predictions_{{study}}.csv",
+    output:
+        out=f"{RESULTS}/tables/puck_fit_{{study}}.csv",
+        differences=f"{RESULTS}/tables/puck_differences_{{study}}.csv",
+        figure=f"{RESULTS}/figures/puck_fit_{{study}}.png",
+    log:
+        f"{LOGS}/score_own_pucks/{{study}}.log",
+    benchmark:
+        f"{BENCHMARKS}/score_own_pucks/{{study}}.tsv"
+    threads: 1
+    resources:
+        mem_mb=600,
+    params:
+        **job(
+            "intuphys.people.pucks.scores:write_comparison",
+            resamples=settings.pucks.resamples,
+            seed=settings.seed,
+        ),
+    shell:
+        JOB
+
+
 rule tabulate_puck_claims:
     """Mark each of the paper's claims."""
     input:
@@ -345,7 +427,7 @@ rule tabulate_puck_claims:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.people.pucks.claims:write_table"),
+        **job("intuphys.people.pucks.claims:write_verdicts"),
     shell:
         JOB
 
@@ -458,12 +540,15 @@ REPORTED += [
     *rules.score_human_fit.output,
     *rules.tabulate_puck_answers.output,
     *rules.tabulate_puck_parameters.output,
+    *rules.tabulate_puck_observer_weights.output,
+    *expand(rules.predict_own_pucks.output, study=list(settings.pucks.stimuli)),
+    *expand(
+        rules.score_own_pucks.output, study=sorted(settings.pucks.responses.keys() - PUCK_STUDIES.keys())
+    ),
     *rules.tabulate_puck_claims.output,
     *rules.draw_puck_domain.output,
     *rules.draw_puck_observers.output,
-    *expand(
-        rules.draw_puck_people.output, study=["ullman2014", "ullman2014_corrected", *settings.pucks.responses]
-    ),
+    *expand(rules.draw_puck_people.output, study=["ullman2014", "ullman2014_corrected", *PUCK_STUDIES]),
     *rules.draw_puck_models.output,
     *rules.draw_human_fit.output,
 ]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from intuphys.digests import numbers_digest
 from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.theory import present_questions
 from intuphys.storage import read_table, write_batches
@@ -30,6 +31,12 @@ class Scene:
     def present(self) -> np.ndarray:
         """Which of the 13 questions concern something in the scene."""
         return present_questions(self.colors, self.patch_colors)
+
+    @property
+    def digest(self) -> str:
+        """What identifies the scene, whatever its id. Response files store it, so it must never change."""
+        heading = f"pucks {len(self.colors)} {len(self.patch_colors)}"
+        return numbers_digest(heading, self.colors, self.patch_colors, self.patches, self.states[..., :2])
 
 
 def stimulus_id(world: int, scenario: int) -> str:

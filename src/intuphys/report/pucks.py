@@ -19,7 +19,7 @@ from intuphys.charts import (
     new_figure,
     save_figure,
 )
-from intuphys.people.pucks.ordinal import LEVELS, answer_probabilities
+from intuphys.people.pucks.ordinal import LEVELS, answer_probabilities, with_band
 from intuphys.people.pucks.studies import IN_SAMPLE, PUBLISHED, read_predictions
 from intuphys.pucks.drawing import draw_frames
 from intuphys.pucks.dynamics import rollouts
@@ -28,8 +28,15 @@ from intuphys.pucks.scene import Scene, read_scenes
 from intuphys.pucks.theory import ANSWERS, PAIR_INDEX, PAIRWISE, PROPERTIES, QUESTIONS, laws_of, true_theory
 from intuphys.storage import read_table
 
-LABELS = {"people": "People", "ideal": "IO", "sba": "SBA", "combined": "IO&SBA", "bounded": "Bounded"}
-COLORS = dict(zip(LABELS, (PEOPLE, BLUE, ORANGE, GREEN, VERMILION), strict=True))
+LABELS = {
+    "people": "People",
+    "ideal": "IO",
+    "sba": "SBA",
+    "combined": "IO&SBA",
+    "combined_biased": "IO&SBA\n+ biases",
+    "bounded": "Bounded",
+}
+COLORS = dict(zip(LABELS, (PEOPLE, BLUE, ORANGE, GREEN, PURPLE, VERMILION), strict=True))
 TITLES = {"mass": "Mass", "friction": "Friction", "pairwise": "Pairwise forces", "global": "Global force"}
 ANSWER_COLORS = (SKY, GREY, PURPLE)
 
@@ -51,7 +58,7 @@ def draw_confusion(axis: Axes, confusions: pd.DataFrame, model: str, name: str) 
         if np.isfinite(share):
             color = "white" if share < 0.55 else BLACK
             axis.text(column, row, f"{100 * share:.0f}", ha="center", va="center", color=color, size=8)
-    axis.set_xticks(range(len(answers)), answers, size=7)
+    axis.set_xticks(range(len(answers)), answers, size=7, rotation=45 * (len(answers) > 3))
     axis.set_yticks(range(len(answers)), answers, size=7)
     axis.tick_params(length=0)
     axis.spines[:].set_visible(False)
@@ -119,9 +126,9 @@ def draw_observers(
     _draw_paths(paths, scene, read_table(truth, "puck_truth"), question, pair)
 
     evidence = rows_of(read_table(ideal, "puck_marginals"))["log_probability"]
-    errors.bar_label(errors.bar(FORCES, evidence, color=ANSWER_COLORS), fmt="{:.2g}")
+    errors.bar_label(errors.bar(FORCES, evidence, color=ANSWER_COLORS), fmt="{:.2g}", padding=2)
     errors.use_sticky_edges = False
-    errors.margins(y=0.1)
+    errors.margins(y=0.15)
     errors.set(title="(b) Ideal observer", ylabel="Log posterior, summed over the other laws")
 
     statistic = next(iter(statistic_ranges(scene.arena)["pairwise"]))
@@ -138,20 +145,20 @@ def draw_observers(
     table = table[(table["study"] == PUBLISHED) & (table["fit"] == IN_SAMPLE)]
     for index, (model, label) in enumerate(LABELS.items()):
         heights = table.loc[table["model"] == model, "probability"]
-        answers.bar(np.arange(3) + (index - 2) * 0.16, heights, 0.16, color=COLORS[model], label=label)
+        answers.bar(np.arange(3) + (index - 2.5) * 0.14, heights, 0.14, color=COLORS[model], label=label)
     answers.set_xticks(range(3), FORCES)
-    answers.set(title="(d) Fitted to people", ylabel="Share of answers", ylim=(0, 1.15))
-    answers.legend(ncols=5, loc="upper center", columnspacing=0.8, handlelength=1)
+    answers.set(title="(d) Fitted to people", ylabel="Share of answers", ylim=(0, 1.3))
+    answers.legend(ncols=3, loc="upper center", columnspacing=0.8, handlelength=1)
     save_figure(figure, out)
 
 
 def _draw_regression(axis: Axes, draws: pd.DataFrame, confusions: pd.DataFrame, name: str) -> None:
     values = np.linspace(LEVELS[name][0], LEVELS[name][-1], 40)
     curves = answer_probabilities(draws["slope"].to_numpy(), draws[["lower", "upper"]].to_numpy(), values)
-    axis.stackplot(values, curves.mean(axis=0).T, colors=ANSWER_COLORS, labels=ANSWERS[name], alpha=0.6)
-    low, high = np.percentile(curves.cumsum(axis=-1), [2.5, 97.5], axis=0)
+    axis.stackplot(values, curves[0].T, colors=ANSWER_COLORS, labels=ANSWERS[name], alpha=0.6)
+    _, low, high = with_band(curves.cumsum(axis=-1))
     for boundary in range(2):
-        axis.fill_between(values, low[:, boundary], high[:, boundary], color=BLACK, alpha=0.5, linewidth=0)
+        axis.fill_between(values, low[:, boundary], high[:, boundary], color=BLACK, alpha=0.25, linewidth=0)
     for truth, rows in confusions[
         (confusions["property"] == name) & (confusions["model"] == "people")
     ].groupby("truth"):
@@ -164,7 +171,7 @@ def _draw_regression(axis: Axes, draws: pd.DataFrame, confusions: pd.DataFrame, 
 
 
 def _draw_ratings(axis: Axes, ratings: pd.DataFrame) -> None:
-    for _, scene in ratings.sort_values("value").groupby("scene"):
+    for _, scene in ratings.sort_values(["value", "item"]).groupby("scene"):
         axis.plot(scene["value"], scene["rating"], ":", color=GREY, linewidth=0.6)
     axis.plot(ratings["value"], ratings["rating"], ".", color=BLACK)
     axis.plot(ratings.groupby("value")["rating"].mean(), color=VERMILION, linewidth=2.5)
@@ -195,7 +202,8 @@ def draw_models(confusions: Path, fit: Path, out: Path) -> None:
     for row, name in zip(axes, PROPERTIES, strict=True):
         for axis, (model, label) in zip(row, LABELS.items(), strict=True):
             draw_confusion(axis, matrices, model, name)
-            axis.set_title(label if model == "people" else f"{label}, r = {correlations[model, name]:.2f}")
+            fit_line = "" if model == "people" else f"r = {correlations[model, name]:.2f}"
+            axis.set_title(f"{label}\n{fit_line}" if name == PROPERTIES[0] else fit_line, size=9)
         row[0].set_ylabel(f"{TITLES[name]}: answer")
     figure.supxlabel("Truth", size=9)
     save_figure(figure, out)
@@ -218,8 +226,8 @@ def draw_human_fit(fit: Path, out: Path) -> None:
             axis.plot(position, rows["r"][model], "o", color=COLORS[model], markersize=6)
         for model, (label, color, dashes) in REFERENCES.items():
             axis.axhline(rows["r"][model], color=color, linestyle=dashes, linewidth=1, label=label)
-        axis.set_xticks(range(len(models)), [LABELS[model] for model in models], size=7)
+        axis.set_xticks(range(len(models)), [LABELS[model] for model in models], size=7, rotation=90)
         axis.set(title=TITLES[name], xlim=(-0.5, len(models) - 0.5))
-    axes[0, 0].set_ylabel("r with answer shares, world left out")
+    axes[0, 0].set_ylabel("r with people's answers")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     save_figure(figure, out)

@@ -1,10 +1,11 @@
 """What identifies a stimulus, whatever its id. Response files store these, so they must never change."""
 
-import hashlib
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
+
+from intuphys.digests import bytes_digest, numbers_digest
 
 if TYPE_CHECKING:
     from intuphys.towers.world.scene import Scene
@@ -23,15 +24,4 @@ def tower_digest(scene: "Scene") -> str:
 
 def picture_digest(rgb: NDArray[np.uint8]) -> str:
     """Of a picture's pixels (height, width, 3), whatever kind of file held them."""
-    return _digest("picture {} {}".format(*rgb.shape), rgb.tobytes())
-
-
-def numbers_digest(heading: str, *parts: ArrayLike) -> str:
-    """Of some numbers, rounded to the 32 bits that tables hold."""
-    # Adding zero makes -0.0 and 0.0 the same bytes.
-    numbers = np.concatenate([np.ravel(part) for part in parts]).astype("<f4") + np.float32(0)
-    return _digest(heading, numbers.tobytes())
-
-
-def _digest(heading: str, content: bytes) -> str:
-    return hashlib.sha256(f"{heading}\n".encode() + content).hexdigest()[:16]
+    return bytes_digest("picture {} {}".format(*rgb.shape), rgb.tobytes())

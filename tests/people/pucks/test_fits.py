@@ -3,10 +3,11 @@ import pytest
 from scipy.special import log_softmax, softmax
 from scipy.stats import pearsonr
 
-from intuphys.people.pucks.fitted_observers import cross_validate, fit_scales
-from intuphys.people.pucks.ordinal import fit_regressions
+from intuphys.people.pucks.fitted_observers import cross_validate, fit_scales, fit_with_biases
+from intuphys.people.pucks.ordinal import fit_regressions, resampled_regressions
 from intuphys.people.pucks.scores import correlations, guess_from_truth, noise_ceiling
 from intuphys.people.pucks.studies import HELD_OUT
+from intuphys.pucks.theory import truth_table
 from intuphys.stats.intervals import question_weights
 
 
@@ -39,6 +40,7 @@ def test_no_held_out_prediction_depends_on_its_own_worlds_answers(mass_questions
             "truth_only": guess_from_truth(questions, true_answers),
             **questions.fitted(cross_validate(questions, cues, 3)[0], HELD_OUT),
             **questions.fitted(fit_scales(questions, *evidence)[0], HELD_OUT),
+            **questions.fitted(fit_with_biases(questions, *evidence)[0], HELD_OUT),
         }
 
     shares = softmax(0.3 * (values[:, 0] + values[:, 1]) + rng.normal(size=(20, 3, 3)), axis=-1)
@@ -83,5 +85,26 @@ def test_the_ordinal_regression_recovers_planted_parameters():
         0.3 * levels[:, None] + np.random.default_rng(0).logistic(size=(3, 20_000)), [0.5, 2.0]
     )
     counts = np.array([np.bincount(row) for row in answers])
-    (draws,) = fit_regressions(counts[None], levels[None], draws=400, seed=0)
-    assert draws[["slope", "lower", "upper"]].mean().tolist() == pytest.approx([0.3, 0.5, 2.0], abs=0.04)
+    one_answer = np.diag([0, 0, 1])
+    fits = fit_regressions(np.array([counts, one_answer]), levels)
+    assert fits.iloc[0].tolist() == pytest.approx([0.3, 0.5, 2.0], abs=0.04)
+    assert np.isfinite(fits).all(axis=None)
+
+
+def test_the_bands_are_as_wide_as_repeated_studies_vary(mass_questions):
+    rng, estimates, widths = np.random.default_rng(0), [], []
+    truth = truth_table({f"w{index // 4}_{index}": np.array([0, 1, 2, *[0] * 10]) for index in range(60)})
+    for _ in range(40):
+        looks = 0.2 * np.array([1, 3, 9]) + rng.normal(0, 1.5, (60, 3))  # each scene has its own look
+        answers = np.digitize(looks[..., None] + rng.logistic(size=(60, 3, 25)), [0.5, 2.0])
+        fits = resampled_regressions(mass_questions(np.eye(3)[answers].mean(axis=2)), truth, 60, 0)
+        estimates.append(fits["slope"][0])
+        widths.append(fits["slope"][1:].std())
+    assert np.mean(widths) == pytest.approx(np.std(estimates), rel=0.25)
+
+
+def test_the_biased_combination_recovers_planted_biases(mass_questions):
+    ideal, sba = log_softmax(np.random.default_rng(0).normal(size=(2, 60, 3)), axis=-1)
+    shares = softmax(1.2 * np.exp(ideal) + 0.4 * sba + [0.5, 0, -0.7], axis=-1)
+    _, weights = fit_with_biases(mass_questions(shares.reshape(20, 3, 3)), ideal, sba)
+    assert list(weights.values()) == pytest.approx([1.2, 0.4, 0.5, -0.7], abs=0.01)

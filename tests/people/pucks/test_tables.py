@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from intuphys.errors import InputError
-from intuphys.people.pucks.claims import matches, people_claims
+from intuphys.people.pucks.claims import combination_is_closest, matches, people_claims
+from intuphys.people.pucks.fitted_observers import cross_validate
 from intuphys.people.pucks.scores import (
     accuracy_table,
     confusion,
@@ -14,7 +15,9 @@ from intuphys.people.pucks.scores import (
     score,
 )
 from intuphys.people.pucks.studies import HELD_OUT, PUBLISHED, shares_of, split_questions
-from intuphys.pucks.theory import FIRST_OPTION, N_ANSWERS, marginals_table, truth_table
+from intuphys.pucks.observers.cues import View, all_cues
+from intuphys.pucks.observers.prediction import PUBLISHED_WEIGHTS
+from intuphys.pucks.theory import ANSWERS, FIRST_OPTION, N_ANSWERS, marginals_table, truth_table
 from intuphys.sources.puck_answers import read_answers
 from intuphys.sources.puck_stimuli import read_stimuli
 
@@ -28,7 +31,7 @@ def paper(mirror):
 
 
 def responses_of(*rows):
-    return pd.DataFrame(rows, columns=["participant", "scene", "property", "item", "answer"])
+    return pd.DataFrame(rows, columns=["participant", "stimulus", "property", "item", "answer"])
 
 
 def test_the_two_references_have_their_known_values(paper):
@@ -95,3 +98,52 @@ def test_a_pilot_with_one_answer_has_no_ceiling_and_no_correlation(paper):
 def test_responses_about_an_unknown_scene_are_refused(paper):
     with pytest.raises(InputError, match="world11_1"):
         shares_of(responses_of(("a", "world11_1", "global", "all", "up")), paper[0])
+
+
+def test_responses_about_another_scene_with_a_stimulus_id_are_refused(paper):
+    responses = responses_of(("a", "world1_1", "global", "all", "up")).assign(digest="of another scene")
+    with pytest.raises(InputError, match="not the paper's: world1_1"):
+        shares_of(responses, paper[0])
+
+
+@pytest.mark.parametrize(
+    ("in_matrix", "held_out", "holds"), [(0.1, 0.1, True), (0.3, 0.1, False), (0.1, 0.3, False)]
+)
+def test_the_combination_must_win_on_the_property_by_both_measures(in_matrix, held_out, holds):
+    misses = {"people": 0, "ideal": 0.2, "sba": 0.2, "combined": in_matrix}
+    confusions = pd.DataFrame(
+        [
+            (model, "mass", "light", answer, miss)
+            for model, miss in misses.items()
+            for answer in ANSWERS["mass"]
+        ],
+        columns=["model", "property", "truth", "answer", "share"],
+    )
+    fit = pd.DataFrame(
+        {"model": ["ideal", "sba", "combined"], "property": "mass", "rmse": [0.2, 0.2, held_out]}
+    )
+    assert combination_is_closest(confusions, fit, "mass").holds is holds
+
+
+def test_tables_do_not_depend_on_the_order_of_the_rows_that_they_join(paper):
+    _, theories, answers = paper
+    rng = np.random.default_rng(0)
+    given = truth_table(theories), marginals_table("m", {scene: rng.random(41) for scene in theories})
+    first, second = (
+        accuracy_table(answers, truth, [marginals], 100, 0)
+        for truth, marginals in (given, [table.sample(frac=1, random_state=0) for table in given])
+    )
+    pd.testing.assert_frame_equal(first, second)
+
+
+@pytest.mark.slow
+def test_the_shipped_weights_are_those_that_the_papers_answers_give(paper):
+    scenes, _, answers = paper
+    cues = {scene.id: all_cues(View.of(scene)) for scene in scenes}
+    shipped = pd.read_csv(PUBLISHED_WEIGHTS).query("model == 'bounded'").set_index(["property", "cue"])
+    for questions in split_questions(answers.assign(share=answers["corrected_share"])):
+        _, fitted = cross_validate(
+            questions, {scene: each[questions.name] for scene, each in cues.items()}, 6
+        )
+        expected = fitted.dropna().set_index("cue")["weight"].to_dict()
+        assert shipped["weight"][questions.name].to_dict() == pytest.approx(expected, rel=1e-4)

@@ -1,6 +1,7 @@
 """The claims of Ullman et al. (2014), each with its rule. All use the published coding of red."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -15,12 +16,18 @@ TOLERANCE = 0.03
 MIN_ASYMMETRY = 0.05
 MIN_SBA_WEIGHT = 0.95
 NAMES = {"ideal": "IO", "sba": "SBA", "combined": "IO&SBA"}
+SUBJECTS = {"mass": "mass", "friction": "friction", "pairwise": "pairwise forces", "global": "global forces"}
+OUR_STATISTICS = "The paper describes only two of SBA's statistics, so the definitions are ours."
+SECOND_HAND = (
+    "The surviving shares are a later group's tabulation, which may count other answers than the paper did. "
+    "Single people's answers are lost, so this cannot be checked."
+)
 
 
 def matches(claim: str, stated: Sequence[float], found: Sequence[float]) -> Claim:
     holds = bool((abs(np.subtract(found, stated)) <= TOLERANCE).all())
     rule = f"Every figure is within {100 * TOLERANCE:.0f} points of the paper's."
-    return Claim(claim, rule, holds, f"Found {' / '.join(f'{value:.1%}' for value in found)}.")
+    return Claim(claim, rule, holds, f"Found {' / '.join(f'{value:.1%}' for value in found)}.", SECOND_HAND)
 
 
 def _matrix(
@@ -54,6 +61,7 @@ def people_claims(accuracy: pd.DataFrame, confusions: pd.DataFrame, ordinal: pd.
         "Of the three pairs of true levels, theirs has the least total variation between the answers.",
         min(gaps, key=gaps.__getitem__) == ("smooth", "weak"),
         "; ".join(f"{a} and {b}: {gap:.2f}" for (a, b), gap in gaps.items()).capitalize() + ".",
+        SECOND_HAND,
     )
     pairwise, counts = _matrix(confusions, "pairwise"), _matrix(confusions, "pairwise", column="n")
     false_alarms = np.average(pairwise["attract"].drop("attract"), weights=counts["attract"].drop("attract"))
@@ -73,19 +81,42 @@ def people_claims(accuracy: pd.DataFrame, confusions: pd.DataFrame, ordinal: pd.
     )
 
 
-def _closer(confusions: pd.DataFrame, name: str, winner: str, loser: str) -> Claim:
-    errors = {
-        model: np.sqrt(
-            ((_matrix(confusions, name, model) - _matrix(confusions, name)) ** 2).to_numpy().mean()
-        )
-        for model in (winner, loser)
+def _matrix_errors(confusions: pd.DataFrame, name: str, models: Iterable[str]) -> dict[str, float]:
+    people = _matrix(confusions, name)
+    return {
+        model: np.sqrt(((_matrix(confusions, name, model) - people) ** 2).to_numpy().mean())
+        for model in models
     }
-    subject = "global forces" if name == "global" else name
+
+
+def _listed(errors: Mapping[str, float]) -> str:
+    return ", ".join(f"{error:.4f} for {NAMES[model]}" for model, error in errors.items())
+
+
+def _closer(confusions: pd.DataFrame, name: str, winner: str, loser: str) -> Claim:
+    errors = _matrix_errors(confusions, name, (winner, loser))
     return Claim(
-        f"{NAMES[winner]} is closer to people than {NAMES[loser]} on {subject}.",
+        f"{NAMES[winner]} is closer to people than {NAMES[loser]} on {SUBJECTS[name]}.",
         "Its confusion matrix has the lower RMSE from people's.",
         bool(errors[winner] < errors[loser]),
-        "RMSE " + ", ".join(f"{error:.4f} for {NAMES[model]}" for model, error in errors.items()) + ".",
+        f"RMSE {_listed(errors)}.",
+        f"{OUR_STATISTICS} Other statistics could reverse the order.",
+    )
+
+
+def combination_is_closest(confusions: pd.DataFrame, fit: pd.DataFrame, name: str) -> Claim:
+    matrices = _matrix_errors(confusions, name, NAMES)
+    held_out = dict(fit[fit["property"] == name].set_index("model")["rmse"][list(NAMES)])
+    wins = [each["combined"] < min(each["ideal"], each["sba"]) for each in (matrices, held_out)]
+    return Claim(
+        f"The combination is closest to people on {SUBJECTS[name]}.",
+        "It has a lower RMSE than IO and SBA, both in its confusion matrix and in worlds left out.",
+        all(wins),
+        f"Confusion matrices: {_listed(matrices)}. Worlds left out: {_listed(held_out)}.",
+        "Adding the second observer gains less than it costs to fit a second scale to only nine worlds."
+        if wins[0]
+        else "The scales are fitted to each scene's answers, not to the matrix, which averages over scenes. "
+        "Where IO and SBA agree, their sum can be surer than people are.",
     )
 
 
@@ -98,6 +129,8 @@ def model_claims(confusions: pd.DataFrame, scales: pd.DataFrame, fit: pd.DataFra
         f"SBA's weight is at least {MIN_SBA_WEIGHT}.",
         bool(weight >= MIN_SBA_WEIGHT),
         f"Its weight is {weight:.2f}.",
+        "The error hardly changes with IO's scale, so the data pin this weight only loosely. "
+        "The weight's definition is also ours.",
     )
     unforced = {model: _matrix(confusions, "pairwise", model).loc["none"] for model in ("sba", "ideal")}
     leads = {model: shares["repel"] - shares["attract"] for model, shares in unforced.items()}
@@ -106,6 +139,7 @@ def model_claims(confusions: pd.DataFrame, scales: pd.DataFrame, fit: pd.DataFra
         f"Repulsion leads by at least {100 * MIN_ASYMMETRY:.0f} points for SBA and by less for IO.",
         bool(leads["sba"] >= MIN_ASYMMETRY > leads["ideal"]),
         f"It leads by {100 * leads['sba']:.1f} points for SBA and {100 * leads['ideal']:.1f} for IO.",
+        OUR_STATISTICS,
     )
     yield _closer(confusions, "global", "ideal", "sba")
     absent = {model: _matrix(confusions, "global", model)["none"]["none"] for model in ("sba", "people")}
@@ -114,18 +148,9 @@ def model_claims(confusions: pd.DataFrame, scales: pd.DataFrame, fit: pd.DataFra
         "Where there is none, SBA says so less than half of the time.",
         bool(absent["sba"] < 0.5),
         f"SBA says so {absent['sba']:.1%} of the time, and people {absent['people']:.1%}.",
+        OUR_STATISTICS,
     )
-    by_model = {model: fit[fit["model"] == model] for model in NAMES}
-    errors = {
-        model: np.average(rows["rmse"] ** 2, weights=rows["n_shares"]) ** 0.5
-        for model, rows in by_model.items()
-    }
-    yield Claim(
-        "The combination is closest to people overall.",
-        "Leaving one world out, it has the lowest RMSE over all shares of all four properties.",
-        bool(errors["combined"] < min(errors["ideal"], errors["sba"])),
-        "RMSE " + ", ".join(f"{error:.4f} for {NAMES[model]}" for model, error in errors.items()) + ".",
-    )
+    yield from (combination_is_closest(confusions, fit, name) for name in ANSWERS)
 
 
 def _published(path: Path) -> pd.DataFrame:
@@ -133,7 +158,10 @@ def _published(path: Path) -> pd.DataFrame:
     return table[table["study"] == PUBLISHED]
 
 
-def write_table(accuracy: Path, confusions: Path, ordinal: Path, scales: Path, fit: Path, out: Path) -> None:
+def write_verdicts(
+    accuracy: Path, confusions: Path, ordinal: Path, scales: Path, fit: Path, out: Path
+) -> None:
     about_people = people_claims(_published(accuracy), _published(confusions), _published(ordinal))
     about_models = model_claims(_published(confusions), _published(scales), _published(fit))
-    write_claims([*about_people, *about_models], out)
+    claims = [replace(claim, figure=f"puck_people_{PUBLISHED}") for claim in about_people]
+    write_claims(claims + [replace(claim, figure="puck_models") for claim in about_models], out)

@@ -6,17 +6,37 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from intuphys.people.pucks.studies import HELD_OUT, IN_SAMPLE, Questions, read_questions
+from intuphys.people.pucks.studies import CORRECTED, HELD_OUT, IN_SAMPLE, Questions, read_questions
 from intuphys.progress import progress
-from intuphys.pucks.observers.cues import BIAS, Cues, View, all_cues
+from intuphys.pucks.observers.cues import BIAS, Cues, View, all_cues, answer_shares, biases
 from intuphys.pucks.scene import read_scenes
 from intuphys.pucks.theory import ITEMS
-from intuphys.storage import read_table, write_table
+from intuphys.storage import read_table, write_csv, write_table
 
 # The error has many local minima along the ideal observer's scale, so both are searched on grids.
 IDEAL_SCALES = np.append(0, np.logspace(-14, 1, 151))
 SBA_SCALES = np.append(0, np.logspace(-2, 1, 61))
 MODELS = {"ideal": np.s_[:, :1], "sba": np.s_[:1, :], "combined": np.s_[:, :]}
+BIASED = "combined_biased"
+WEIGHT_COLUMNS = ["model", "property", "cue", "weight"]
+RIDGE = 1e-3
+ITERATIONS = 10
+LONGEST_STEP = 2.0
+
+
+def fit_weights(cues: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Least-squares weights and their errors, by Gauss-Newton, for many sets of cues at once."""
+    n_sets, n_cues = len(cues), cues.shape[-1]
+    weights = np.zeros((n_sets, n_cues))
+    for _ in range(ITERATIONS):
+        predicted = answer_shares(cues, weights)[..., None]
+        slopes = predicted * (cues - (predicted * cues).sum(axis=2, keepdims=True))
+        slopes = slopes.reshape(n_sets, shares.size, n_cues)
+        residuals = (shares[..., None] - predicted).reshape(n_sets, shares.size, 1)
+        curvature = slopes.mT @ slopes + RIDGE * np.eye(n_cues)
+        step = np.linalg.solve(curvature, slopes.mT @ residuals - RIDGE * weights[..., None])[..., 0]
+        weights += step / np.maximum(1, abs(step).max(axis=1, keepdims=True) / LONGEST_STEP)
+    return weights, ((answer_shares(cues, weights) - shares) ** 2).sum(axis=(1, 2))
 
 
 def _predict(ideal: np.ndarray, sba: np.ndarray, ideal_scale: float, sba_scale: np.ndarray) -> np.ndarray:
@@ -59,40 +79,40 @@ def fit_scales(questions: Questions, ideal: np.ndarray, sba: np.ndarray) -> tupl
     return pd.concat(tables), pd.DataFrame([fitted])
 
 
-def write_paper_fits(shares: Path, ideal: Path, sba: Path, out: Path, scales: Path) -> None:
+def fit_with_biases(
+    questions: Questions, ideal: np.ndarray, sba: np.ndarray
+) -> tuple[pd.DataFrame, dict[str, float]]:
+    """The combination with the bounded observer's response biases: its predictions, and its weights.
+
+    IO enters as its posterior, which predicts people better than its scaled log likelihood does.
+    """
+    named = {"ideal posterior": np.exp(ideal), "sba": sba}
+    named |= {name: np.broadcast_to(cue[0], sba.shape) for name, cue in biases(questions.name).items()}
+    cues, shares = np.stack(list(named.values()), axis=-1), questions.shares
+    held_out = np.empty_like(shares)
+    for world in questions.worlds:
+        held_out[world] = answer_shares(cues[world], fit_weights(cues[None, ~world], shares[~world])[0][0])
+    weights = fit_weights(cues[None], shares)[0][0]
+    fits = {HELD_OUT: held_out, IN_SAMPLE: answer_shares(cues, weights)}
+    predictions = pd.concat(questions.predictions(BIASED, *fit) for fit in fits.items())
+    return predictions, dict(zip(named, weights, strict=True))
+
+
+def write_paper_fits(shares: Path, ideal: Path, sba: Path, out: Path, scales: Path, weights: Path) -> None:
     evidence = [read_table(path, "puck_marginals") for path in (ideal, sba)]
-    fits = [
-        fit_scales(questions, *(questions.per_answer("log_probability", table) for table in evidence))
-        for questions in read_questions(shares)
-    ]
-    predictions, fitted = zip(*fits, strict=True)
+    predictions, fitted, rows = [], [], []
+    for questions in read_questions(shares):
+        logs = [questions.per_answer("log_probability", table) for table in evidence]
+        (plain, found), (biased, by_cue) = fit_scales(questions, *logs), fit_with_biases(questions, *logs)
+        predictions += [plain, biased]
+        fitted.append(found)
+        by_model = {cue: {cue: found[f"{cue}_scale"].item()} for cue in ("ideal", "sba")}
+        by_model["combined"] = {cue: found[f"combined_{cue}_scale"].item() for cue in ("ideal", "sba")}
+        for model, each in (by_model | {BIASED: by_cue}).items():
+            rows += [(questions.study, model, questions.name, *pair) for pair in each.items()]
     write_table(pd.concat(predictions), out, "puck_fitted")
     write_table(pd.concat(fitted), scales, "puck_scales")
-
-
-RIDGE = 1e-3
-ITERATIONS = 10
-LONGEST_STEP = 2.0
-
-
-def predict(cues: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Answer shares from cues (..., questions, answers, cues) and weights (..., cues)."""
-    return softmax((cues @ weights[..., None, :, None])[..., 0], axis=-1)
-
-
-def fit_weights(cues: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Least-squares weights and their errors, by Gauss-Newton, for many sets of cues at once."""
-    n_sets, n_cues = len(cues), cues.shape[-1]
-    weights = np.zeros((n_sets, n_cues))
-    for _ in range(ITERATIONS):
-        predicted = predict(cues, weights)[..., None]
-        slopes = predicted * (cues - (predicted * cues).sum(axis=2, keepdims=True))
-        slopes = slopes.reshape(n_sets, shares.size, n_cues)
-        residuals = (shares[..., None] - predicted).reshape(n_sets, shares.size, 1)
-        curvature = slopes.mT @ slopes + RIDGE * np.eye(n_cues)
-        step = np.linalg.solve(curvature, slopes.mT @ residuals - RIDGE * weights[..., None])[..., 0]
-        weights += step / np.maximum(1, abs(step).max(axis=1, keepdims=True) / LONGEST_STEP)
-    return weights, ((predict(cues, weights) - shares) ** 2).sum(axis=(1, 2))
+    write_table(pd.DataFrame(rows, columns=["study", *WEIGHT_COLUMNS]), weights, "puck_cue_weights")
 
 
 def choose_cues(
@@ -124,16 +144,16 @@ def cross_validate(
             for scene, item in zip(questions.per_question("scene"), items, strict=True)
         ]
     )
-    shares, biases = questions.shares, [index for index, name in enumerate(names) if name.startswith(BIAS)]
+    shares, start = questions.shares, [index for index, name in enumerate(names) if name.startswith(BIAS)]
     held_out, folds = np.empty_like(shares), np.zeros(len(names), dtype=int)
     for world in questions.worlds:
-        chosen, weights = choose_cues(cues[~world], shares[~world], biases, n_parameters)
-        held_out[world] = predict(cues[world][..., chosen], weights)
+        chosen, weights = choose_cues(cues[~world], shares[~world], start, n_parameters)
+        held_out[world] = answer_shares(cues[world][..., chosen], weights)
         folds[chosen] += 1
-    chosen, weights = choose_cues(cues, shares, biases, n_parameters)
+    chosen, weights = choose_cues(cues, shares, start, n_parameters)
     predictions = [
         questions.predictions("bounded", HELD_OUT, held_out),
-        questions.predictions("bounded", IN_SAMPLE, predict(cues[..., chosen], weights)),
+        questions.predictions("bounded", IN_SAMPLE, answer_shares(cues[..., chosen], weights)),
     ]
     table = pd.DataFrame({"study": questions.study, "property": questions.name, "cue": names, "folds": folds})
     return pd.concat(predictions), table.assign(weight=pd.Series(weights, index=chosen))
@@ -148,3 +168,13 @@ def write_bounded_fits(shares: Path, stimuli: Path, out: Path, weights: Path, pa
     predictions, fitted = zip(*fits, strict=True)
     write_table(pd.concat(predictions), out, "puck_fitted")
     write_table(pd.concat(fitted), weights, "puck_cue_weights")
+
+
+def write_observer_weights(paper: Path, bounded: Path, out: Path) -> None:
+    """What `pucks.predict` needs: every observer's weights, fitted to all worlds with red corrected."""
+    tables = [
+        read_table(paper, "puck_cue_weights"),
+        read_table(bounded, "puck_cue_weights").assign(model="bounded"),
+    ]
+    table = pd.concat(tables).dropna(subset="weight")
+    write_csv(table.loc[table["study"] == CORRECTED, WEIGHT_COLUMNS], out)

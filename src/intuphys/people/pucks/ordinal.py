@@ -4,83 +4,100 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from intuphys.people.pucks.studies import Questions, read_questions
 from intuphys.pucks.theory import ANSWERS
+from intuphys.stats.intervals import question_weights
 from intuphys.storage import read_table, write_table
 
 # The paper's values. The stimuli's masses are a third of these.
 LEVELS = {"mass": np.array([1.0, 3.0, 9.0]), "friction": np.array([0.0, 5.0, 20.0])}
 
 
+_PRIOR_SD = 5.0
+_PSEUDO_COUNT = 0.01
+_ITERATIONS = 30
+_NUDGE = 1e-6
+
+
 def answer_probabilities(slope: np.ndarray, cutpoints: np.ndarray, values: np.ndarray) -> np.ndarray:
     """An ordinal regression's (draws, values, answers), from slopes (draws,) and cutpoints (draws, 2)."""
-    at_most = 1 / (1 + np.exp(np.multiply.outer(slope, values)[..., None] - cutpoints[:, None]))
+    at_most = expit(cutpoints[:, None] - np.multiply.outer(slope, values)[..., None])
     return np.diff(at_most, prepend=0, append=1)
 
 
-def count_answers(questions: Questions, truth: pd.DataFrame) -> np.ndarray:
-    """How many people gave each answer (columns) at each true level (rows)."""
-    counts = (questions.shares * questions.per_answer("n_answered")).round()
-    return np.eye(3)[questions.true_answers(truth)].T @ counts
+def fit_regressions(counts: np.ndarray, levels: np.ndarray) -> pd.DataFrame:
+    """`slope, lower, upper` for each of many counts (fits, levels, answers), by Fisher scoring.
 
-
-def fit_regressions(counts: np.ndarray, levels: np.ndarray, draws: int, seed: int) -> list[pd.DataFrame]:
-    """Draws for independent regressions, from counts (fits, levels, answers) and levels (fits, levels).
-
-    One model holds them all, as compiling it takes longer than sampling.
+    A wide prior keeps them finite when a pilot's few answers would not.
     """
-    import pymc as pm
-    import pytensor.tensor as pt
 
-    from intuphys.stats.sampler import sample_posterior
+    def unpacked(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rise, lower, log_gap = points.T
+        return rise / levels.max(), np.column_stack([lower, lower + np.exp(log_gap)])
 
-    n_fits, widest = len(counts), levels.max(axis=1)
-    with pm.Model() as model:
-        rise = pm.Normal("rise", 0, 5, shape=n_fits)
-        lower = pm.Normal("lower", 0, 5, shape=n_fits)
-        gap = pm.HalfNormal("gap", 5, shape=n_fits)
-        latent = rise[:, None] * (levels / widest[:, None])
-        first, second = pt.sigmoid(lower[:, None] - latent), pt.sigmoid((lower + gap)[:, None] - latent)
-        probabilities = pt.stack([first, second - first, 1 - second], axis=-1)
-        pm.Multinomial("answers", counts.sum(axis=-1), probabilities, observed=counts)
-    trace, diagnostics = sample_posterior(model, "The ordinal regressions", draws=draws, seed=seed)
-    rises, lowers, gaps = (
-        trace["posterior"][name].to_numpy().reshape(-1, n_fits).T for name in ("rise", "lower", "gap")
+    def logs(points: np.ndarray) -> np.ndarray:
+        return np.log(answer_probabilities(*unpacked(points), levels).clip(1e-300))
+
+    counts, points = counts + _PSEUDO_COUNT, np.zeros((len(counts), 3))
+    for _ in range(_ITERATIONS):
+        here = logs(points)
+        slopes = np.stack([logs(points + nudge) - here for nudge in _NUDGE * np.eye(3)], axis=-1) / _NUDGE
+        expected = counts.sum(axis=-1, keepdims=True) * np.exp(here)
+        gradient = np.einsum("fla,flai->fi", counts, slopes) - points / _PRIOR_SD**2
+        information = np.einsum("fla,flai,flaj->fij", expected, slopes, slopes) + np.eye(3) / _PRIOR_SD**2
+        step = np.linalg.solve(information, gradient[..., None])[..., 0]
+        points += step / np.maximum(1, abs(step).max(axis=1, keepdims=True))
+    return pd.DataFrame(np.column_stack(unpacked(points)), columns=["slope", "lower", "upper"])
+
+
+def resampled_regressions(
+    questions: Questions, truth: pd.DataFrame, resamples: int, seed: int
+) -> pd.DataFrame:
+    """The regression on all answers, and then on each resampling of whole worlds, if there are several.
+
+    People agree about a scene far beyond what its true values explain, so answers are not independent.
+    """
+    counts, worlds = (questions.shares * questions.per_answer("n_answered")).round(), questions.worlds
+    weights = question_weights(worlds, resamples if len(worlds) > 1 else 0, seed)
+    by_level = np.eye(3)[questions.true_answers(truth)][:, :, None] * counts[:, None]
+    return fit_regressions(np.tensordot(weights, by_level, 1), LEVELS[questions.name])
+
+
+def with_band(curves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The estimate and its 95% band, from a value for each row of `resampled_regressions`."""
+    low, high = (
+        np.percentile(curves[1:], [2.5, 97.5], axis=0) if len(curves) > 1 else [curves[0] * np.nan] * 2
     )
-    return [
-        pd.DataFrame(
-            {"slope": rises[i] / widest[i], "lower": lowers[i], "upper": lowers[i] + gaps[i], **diagnostics}
-        )
-        for i in range(n_fits)
-    ]
+    return curves[0], low, high
 
 
 def ordinal_table(draws: pd.DataFrame) -> pd.DataFrame:
-    """The regressions' probability of each answer at each true level, with its 95% credible interval."""
+    """The regressions' probability of each answer at each true level, with its 95% interval."""
     rows = []
     for (study, name), fit in draws.groupby(["study", "property"], sort=False):
         curves = answer_probabilities(
             fit["slope"].to_numpy(), fit[["lower", "upper"]].to_numpy(), LEVELS[name]
         )
-        low, high = np.percentile(curves, [2.5, 97.5], axis=0)
-        shared = fit[["slope", "r_hat", "ess"]].mean().to_dict()
-        for cell, mean in np.ndenumerate(curves.mean(axis=0)):
+        shares, low, high = with_band(curves)
+        for cell, share in np.ndenumerate(shares):
             labels = {
                 "study": study,
                 "property": name,
                 "truth": ANSWERS[name][cell[0]],
                 "answer": ANSWERS[name][cell[1]],
             }
-            rows.append({**labels, "share": mean, "share_low": low[cell], "share_high": high[cell], **shared})
+            band = {"share": share, "share_low": low[cell], "share_high": high[cell]}
+            rows.append(labels | band | {"slope": fit["slope"].iloc[0]})
     return pd.DataFrame(rows)
 
 
 def write_draws(shares: Path, truth: Path, out: Path, draws: int, seed: int) -> None:
-    ordinal = [questions for questions in read_questions(shares) if questions.name in LEVELS]
-    counts = np.array([count_answers(questions, read_table(truth, "puck_truth")) for questions in ordinal])
-    fits = fit_regressions(counts.astype(int), np.array([LEVELS[each.name] for each in ordinal]), draws, seed)
+    true_answers = read_table(truth, "puck_truth")
     tables = [
-        fit.assign(study=each.study, property=each.name) for each, fit in zip(ordinal, fits, strict=True)
+        resampled_regressions(each, true_answers, draws, seed).assign(study=each.study, property=each.name)
+        for each in read_questions(shares)
+        if each.name in LEVELS
     ]
     write_table(pd.concat(tables), out, "puck_ordinal_draws")

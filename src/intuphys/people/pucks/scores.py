@@ -1,12 +1,14 @@
 """How often people and observers are right, and how well each observer predicts people in new worlds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from intuphys.people.comparison import compare
 from intuphys.people.pucks.ordinal import LEVELS, ordinal_table
 from intuphys.people.pucks.studies import (
     CORRECTED,
@@ -16,12 +18,13 @@ from intuphys.people.pucks.studies import (
     PUBLISHED,
     Questions,
     read_predictions,
+    read_puck_trials,
     read_questions,
 )
 from intuphys.pucks.scene import world_of
 from intuphys.pucks.theory import ANSWERS, PROPERTIES
 from intuphys.stats.intervals import correlation, question_weights, with_interval
-from intuphys.storage import read_table, write_csv
+from intuphys.storage import read_table, replacing, write_csv
 
 
 def best_answers(marginals: pd.DataFrame) -> pd.DataFrame:
@@ -208,3 +211,14 @@ def write_parameters(
     write_csv(read_table(scales, "puck_scales"), scales_out)
     write_csv(read_table(weights, "puck_cue_weights"), weights_out)
     write_csv(read_table(check, "puck_sampler_check"), check_out)
+
+
+def write_comparison(
+    responses: Path, predictions: Path, out: Path, differences: Path, figure: Path, resamples: int, seed: int
+) -> None:
+    """Observers against a study of a user's own scenes. None of them was fitted to its answers."""
+    result = compare(read_puck_trials(responses), predictions, resamples=resamples, seed=seed)
+    write_csv(result.models, out)
+    write_csv(result.differences, differences)
+    with replacing(figure) as partial:
+        replace(result, models=result.models.query("model in ['combined_biased', 'bounded']")).plot(partial)

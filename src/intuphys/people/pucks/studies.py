@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from intuphys.errors import InputError
-from intuphys.people.response_file import read_responses
+from intuphys.people.trials import find_stimuli, listed, read_trials
 from intuphys.pucks.scene import Scene, read_scenes, world_of
 from intuphys.pucks.theory import ANSWERS, N_ANSWERS, options_table
 from intuphys.storage import read_table, write_table
@@ -79,10 +79,23 @@ def read_predictions(paths: list[Path]) -> pd.DataFrame:
     return pd.concat([read_table(path, "puck_fitted") for path in paths])
 
 
+def read_puck_trials(path: Path) -> pd.DataFrame:
+    trials = read_trials(path)
+    if "property" not in trials:
+        raise InputError(f"{path} holds no answers about pucks, which need the columns property and item.")
+    return trials
+
+
 def shares_of(responses: pd.DataFrame, scenes: list[Scene]) -> pd.DataFrame:
     """As in the paper, "can't tell" and questions about what is not in the scene are left out."""
-    if unknown := set(responses["scene"]) - {scene.id for scene in scenes}:
-        raise InputError(f"The responses name a scene that is not one of the stimuli: {min(unknown)}.")
+    ids = np.array([scene.id for scene in scenes])
+    places = find_stimuli(responses, pd.DataFrame({"id": ids, "digest": [scene.digest for scene in scenes]}))
+    if (places < 0).any():
+        raise InputError(
+            f"These scenes are not the paper's: {listed(responses['stimulus'][places < 0])}. "
+            "For scenes of your own, give their folder under pucks.stimuli, with the study's name."
+        )
+    responses = responses.assign(scene=ids[places])
     table = options_table({scene.id: np.repeat(scene.present, N_ANSWERS) for scene in scenes}, "present")
     counts = responses.groupby([*KEYS, "answer"]).size().rename("count")
     table = table[table.pop("present")].join(counts, on=[*KEYS, "answer"]).fillna({"count": 0})
@@ -100,9 +113,7 @@ def collect(answers: Path, stimuli: Path, out: Path, names: list[str], responses
     corrected = published.pop("corrected_share")
     studies = {PUBLISHED: published, CORRECTED: published.assign(share=corrected)}
     for name, path in zip(names, responses, strict=True):
-        studies[name] = shares_of(
-            read_responses(path, "pucks").rename(columns={"stimulus": "scene"}), read_scenes(stimuli)
-        )
+        studies[name] = shares_of(read_puck_trials(path), read_scenes(stimuli))
         if studies[name].empty:
             raise InputError(f"{path} holds no answers yet.")
     write_table(pd.concat(studies, names=["study"]).reset_index("study"), out, "puck_shares")

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from intuphys.pucks.arena import Arena
 from intuphys.pucks.dynamics import rollouts, touches
@@ -29,6 +30,7 @@ from intuphys.pucks.theory import (
     OPTIONS,
     PAIR_INDEX,
     PATCH_COLORS,
+    PROPERTIES,
     PUCK_COLORS,
     RANKINGS,
     STIFFNESS,
@@ -194,7 +196,8 @@ def friction_cues(view: View) -> Cues:
     cues = {
         "speed on it": speed,
         "speed on it against the whole scene": speed - _log_speed(speeds.mean()),
-        "speed on it against the other patch": speed - speed[view.patch_colors].mean(),
+        "speed on it against the other patch": speed
+        - (speed[view.patch_colors].mean() if len(view.patches) else 0),
         "pucks slow on it": _ratio((sliding * slowing).sum(axis=(1, 2)), sliding.sum(axis=(1, 2)), 20),
         "pucks rest on it": np.sqrt((on & (speeds < CREEP)).mean(axis=(1, 2))),
         "time on it": np.sqrt(on.mean(axis=(1, 2))),
@@ -241,7 +244,8 @@ def global_cues(view: View) -> Cues:
     # For each direction, 0 in the middle of the arena and 1 at the wall.
     centre = view.arena.centre
     sides = (view.positions - centre) / (centre - view.arena.lowest) @ GLOBAL_DIRECTIONS.T
-    moves = (view.positions[20:] - view.positions[:-20]) @ GLOBAL_DIRECTIONS.T
+    lag = min(20, len(sides) - 1)
+    moves = (view.positions[lag:] - view.positions[:-lag]) @ GLOBAL_DIRECTIONS.T
     shift = (sides[-40:].mean(axis=(0, 1)) - sides[:20].mean(axis=(0, 1))).clip(0)
     together = np.sqrt(np.tanh(moves.min(axis=1).clip(0) / 20).mean(axis=0))
     straight = view.free & (np.linalg.norm(view.accelerations, axis=-1) < 0.01) & (view.speeds > 1)
@@ -254,22 +258,32 @@ def global_cues(view: View) -> Cues:
     return {name: values[None] for name, values in cues.items()}
 
 
+def biases(name: str) -> Cues:
+    """A property's response biases: towards no global force, or else towards either end of its scale."""
+    answers, items = ANSWERS[name], np.ones(len(ITEMS[name]))
+    favoured = answers[:1] if name == "global" else answers[::2]
+    return {f"{BIAS} {one}": np.outer(items, np.equal(answers, one)) for one in favoured}
+
+
+def by_property(values: np.ndarray) -> dict[str, np.ndarray]:
+    """41 values, one for each answer, as a cue for each property."""
+    return {
+        name: values[[option[0] == name for option in OPTIONS]].reshape(len(ITEMS[name]), -1)
+        for name in PROPERTIES
+    }
+
+
 def all_cues(view: View) -> dict[str, Cues]:
     """The candidates for each property. Its biases come first."""
     errors = look_ahead_errors(view)
-    beliefs = {noise: posterior_marginals(errors / (-2 * noise**2)) for noise in LOOK_AHEAD_NOISES}
     makers = {"mass": mass_cues, "friction": friction_cues, "pairwise": pairwise_cues, "global": global_cues}
-    cues = {}
-    for name, make in makers.items():
-        answers, n_items = ANSWERS[name], len(ITEMS[name])
-        options = [option[0] == name for option in OPTIONS]
-        biased = answers[:1] if name == "global" else answers[::2]
-        cues[name] = {
-            **{f"{BIAS} {one}": np.outer(np.ones(n_items), np.equal(answers, one)) for one in biased},
-            **make(view),
-            **{
-                f"look-ahead, noise {k}": belief[options].reshape(n_items, -1)
-                for k, belief in beliefs.items()
-            },
-        }
+    cues = {name: biases(name) | make(view) for name, make in makers.items()}
+    for noise in LOOK_AHEAD_NOISES:
+        for name, belief in by_property(posterior_marginals(errors / (-2 * noise**2))).items():
+            cues[name][f"look-ahead, noise {noise}"] = belief
     return cues
+
+
+def answer_shares(cues: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Shares from cues (..., questions, answers, cues) and weights (..., cues)."""
+    return softmax((cues @ weights[..., None, :, None])[..., 0], axis=-1)

@@ -42,8 +42,15 @@ class Pucks(Section):
     bounded_parameters: int = Field(
         ge=2, le=6, description="Fitted weights of the bounded observer for each property, biases included."
     )
-    ordinal_draws: int = Field(ge=200, description="Posterior draws per chain of the ordinal regressions.")
+    ordinal_draws: int = Field(
+        ge=200, description="Resamples of the worlds behind the ordinal regressions' bands."
+    )
     resamples: int = Field(ge=100, le=100_000, description="Resamples of the worlds behind each interval.")
     responses: Annotated[dict[Name, Path], named_paths({"ullman2014", "ullman2014_corrected"})] = Field(
-        description="Further studies by name: files written by `intuphys study pucks`."
+        description="Further studies by name: response files or tables of trials. "
+        "A study showed the paper's scenes, unless `stimuli` has its name too."
+    )
+    stimuli: Annotated[dict[Name, Path], named_paths({"ullman2014", "ullman2014_corrected"})] = Field(
+        description="Your own scenes by name, for every observer to predict: "
+        "a folder written by `intuphys pucks generate`, or a folder of such folders."
     )
