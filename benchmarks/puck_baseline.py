@@ -1,124 +1,140 @@
-"""The puck laws and summary statistics in vectorised NumPy: the baseline of the puck benchmarks.
+"""The puck laws and summary statistics as plain Numba loops, one theory at a time: the puck baseline.
 
-Theories lie along the last, contiguous axis, and are taken in batches that fit the processor's cache.
+It is compiled with fast maths, and allocates nothing inside a rollout.
 """
 
-from collections.abc import Iterator
-from itertools import combinations
-
 import numpy as np
+from numba import njit
 
-from intuphys.pucks import theory as constants
+from intuphys.pucks.dynamics import Layout
 from intuphys.pucks.observers.approximation import REST_SPEED
-from intuphys.pucks.scene import Scene
-from intuphys.pucks.theory import FRICTION, GLOBAL, PAIR_INDEX, PAIRWISE
+from intuphys.pucks.theory import ELASTICITY, FORCE_X, FORCE_Y, GLOBAL, PAIR_INDEX, STIFFNESS
 
-BATCH = 2048
-
-
-def touches(positions: np.ndarray, box: np.ndarray, radius: float) -> np.ndarray:
-    x0, y0, x1, y1 = (box + radius * np.array([-1, -1, 1, 1])).tolist()
-    return (positions[0] > x0) & (positions[0] < x1) & (positions[1] > y0) & (positions[1] < y1)
+FRICTION, PAIRWISE = 3, 6
+compiled = njit(fastmath=True, error_model="numpy")
+inlined = njit(fastmath=True, error_model="numpy", inline="always")
 
 
-def play(scene: Scene, laws: np.ndarray, dtype: type) -> Iterator[np.ndarray]:
-    """The state (4, pucks, theories) after each step."""
-    laws, step, walls = np.ascontiguousarray(laws.T, dtype), scene.arena.time_step, scene.arena.walls
-    masses, elasticity = laws[scene.colors], constants.DEFAULT_ELASTICITY
-    ratio = float(-np.log(elasticity) / np.hypot(np.pi, np.log(elasticity)))
-    damping = 2 * ratio * np.sqrt(constants.DEFAULT_STIFFNESS * masses)
-    push = laws[constants.FORCE_X : constants.FORCE_Y + 1, None].repeat(len(masses), axis=1)
-
-    def slope(state: np.ndarray) -> np.ndarray:
-        force = push.copy()
-        for i, j in combinations(range(len(masses)), 2):
-            offset = state[:2, j] - state[:2, i]
-            distance = np.sqrt(offset[0] ** 2 + offset[1] ** 2)
-            strength = laws[PAIRWISE.start + PAIR_INDEX[scene.colors[i], scene.colors[j]]]
-            pull = offset * (strength / (distance * distance * distance) * (distance >= 8))
-            force[:, i] += pull
-            force[:, j] -= pull
-            if len(near := np.flatnonzero(distance < scene.arena.contact_distance)):
-                unit = offset[:, near] / distance[near]
-                closing = ((state[2:, i, near] - state[2:, j, near]) * unit).sum(axis=0)
-                spring = constants.DEFAULT_STIFFNESS * (distance[near] - scene.arena.contact_distance)
-                force[:, i, near] += (spring - damping[i, near] * closing) * unit
-                force[:, j, near] -= (spring - damping[j, near] * closing) * unit
-        friction = np.zeros_like(masses)
-        for patch, color in zip(scene.patches[::-1], scene.patch_colors[::-1], strict=True):
-            friction = np.where(
-                touches(state, patch, scene.arena.radius), laws[FRICTION.start + color], friction
-            )
-        return np.concatenate([state[2:], force / masses - friction * state[2:]])
-
-    state = scene.states[0].T[..., None].repeat(laws.shape[1], axis=-1).astype(dtype)
-    for _ in range(len(scene.states) - 1):
-        k1 = slope(state)
-        k2 = slope(state + step / 2 * k1)
-        k3 = slope(state + step / 2 * k2)
-        new = state + step / 6 * (k1 + 2 * (k2 + k3) + slope(state + step * k3))
-        for wall in walls:
-            pucks, lanes = np.nonzero(touches(new, wall, scene.arena.radius))
-            before = state[:2, pucks, lanes]
-            alongside = (before > wall[:2, None]) & (before < wall[2:, None])
-            new[:2, pucks, lanes] = before
-            new[2:, pucks, lanes] *= np.where(alongside, 1, -elasticity)
-        state = new
-        yield state
+@inlined
+def touches(x, y, radius, boxes, k):
+    return (
+        x + radius > boxes[k, 0]
+        and x - radius < boxes[k, 2]
+        and y + radius > boxes[k, 1]
+        and y - radius < boxes[k, 3]
+    )
 
 
-def squared_errors(scene: Scene, laws: np.ndarray) -> np.ndarray:
-    errors = np.zeros(len(laws))
-    for start in range(0, len(laws), BATCH):
-        states = play(scene, laws[start : start + BATCH], np.float64)
-        for state, observed in zip(states, scene.states[1:], strict=True):
-            errors[start : start + BATCH] += ((state - observed.T[..., None]) ** 2).sum(axis=(0, 1))
+@compiled
+def play(path: np.ndarray, laws: np.ndarray, layout: Layout) -> None:
+    """Fill `path` (steps + 1, pucks, 4) from its first row."""
+    colors, patches, patch_colors, walls, radius, contact, step = layout
+    n, log_e, inverse_mass = len(colors), np.log(laws[ELASTICITY]), 1 / laws[colors]
+    damping = -2 * np.sqrt(laws[STIFFNESS] * laws[colors]) * log_e / np.hypot(np.pi, log_e)
+    state, total, force = np.empty((n, 4)), np.empty((n, 4)), np.empty((n, 2))
+    for time in range(1, len(path)):
+        for i in range(n):
+            for k in range(4):
+                state[i, k], total[i, k] = path[time - 1, i, k], 0.0
+        for stage in range(4):
+            for i in range(n):
+                force[i, 0], force[i, 1] = laws[FORCE_X], laws[FORCE_Y]
+            for i in range(n):
+                for j in range(i + 1, n):
+                    dx, dy = state[j, 0] - state[i, 0], state[j, 1] - state[i, 1]
+                    distance = np.sqrt(dx * dx + dy * dy)
+                    inverse = 1 / distance
+                    ux, uy = dx * inverse, dy * inverse
+                    strength = laws[PAIRWISE + PAIR_INDEX[colors[i], colors[j]]] if distance >= 8 else 0.0
+                    on_i = on_j = strength * inverse * inverse
+                    if distance < contact:
+                        closing = (state[i, 2] - state[j, 2]) * ux + (state[i, 3] - state[j, 3]) * uy
+                        on_i += laws[STIFFNESS] * (distance - contact) - damping[i] * closing
+                        on_j += laws[STIFFNESS] * (distance - contact) - damping[j] * closing
+                    force[i, 0] += on_i * ux
+                    force[i, 1] += on_i * uy
+                    force[j, 0] -= on_j * ux
+                    force[j, 1] -= on_j * uy
+            weight, reach = 2.0 if 0 < stage < 3 else 1.0, step if stage == 2 else step / 2
+            for i in range(n):
+                friction = 0.0
+                for patch in range(len(patches)):
+                    if touches(state[i, 0], state[i, 1], radius, patches, patch):
+                        friction = laws[FRICTION + patch_colors[patch]]
+                        break
+                for axis in range(2):
+                    velocity = state[i, 2 + axis]
+                    acceleration = force[i, axis] * inverse_mass[i] - friction * velocity
+                    total[i, axis] += weight * velocity
+                    total[i, 2 + axis] += weight * acceleration
+                    state[i, axis] = path[time - 1, i, axis] + reach * velocity
+                    state[i, 2 + axis] = path[time - 1, i, 2 + axis] + reach * acceleration
+        for i in range(n):
+            for k in range(4):
+                path[time, i, k] = path[time - 1, i, k] + step / 6 * total[i, k]
+            for wall in range(len(walls)):
+                if touches(path[time, i, 0], path[time, i, 1], radius, walls, wall):
+                    for axis in range(2):
+                        path[time, i, axis] = path[time - 1, i, axis]
+                        if not walls[wall, axis] < path[time, i, axis] < walls[wall, 2 + axis]:
+                            path[time, i, 2 + axis] *= -laws[ELASTICITY]
+                    break
+
+
+@compiled
+def squared_errors(observed: np.ndarray, laws: np.ndarray, layout: Layout) -> np.ndarray:
+    errors, path = np.zeros(len(laws)), observed.copy()
+    for theory in range(len(laws)):
+        play(path, laws[theory], layout)
+        for found, seen in zip(path.ravel(), observed.ravel()):  # noqa: B905
+            errors[theory] += (found - seen) ** 2
     return errors
 
 
-def statistics(scene: Scene, laws: np.ndarray) -> np.ndarray:
-    """(theories, 13, 4) for one batch."""
-    sums, counts = np.zeros((2, 13, 4, len(laws)), np.float32)
-    first, second = np.triu_indices(len(scene.colors), 1)
-    pairs = PAIRWISE.start + PAIR_INDEX[scene.colors[first], scene.colors[second]]
-    of_pair = np.eye(len(scene.colors), dtype=bool)[[first, second]].any(axis=0).T
+@inlined
+def add(totals, question, statistic, amount):
+    totals[0, question, statistic] += amount
+    totals[1, question, statistic] += 1
 
-    def add(questions: np.ndarray, statistic: int, amounts: np.ndarray, weights: np.ndarray) -> None:
-        for question, amount, weight in zip(questions, amounts, weights, strict=True):
-            sums[question, statistic] += amount
-            counts[question, statistic] += weight
 
-    def separations(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        distances = np.sqrt(((state[:2, first] - state[:2, second]) ** 2).sum(axis=0))
-        return distances, np.array(
-            [(distances[own] >= scene.arena.contact_distance).all(axis=0) for own in of_pair]
-        )
-
-    start = state = scene.states[0].T[..., None].astype(np.float32)
-    (first_distances, was_free), before = separations(start), start[2:]
-    each_puck, each_pair, everywhere = (
-        np.ones(len(scene.colors)),
-        np.ones(len(pairs)),
-        scene.colors * 0 + GLOBAL,
-    )
-    add(pairs, 0, first_distances, each_pair)
-    for state in play(scene, laws, np.float32):
-        distances, free = separations(state)
-        speed, speed_before = np.sqrt((state[2:] ** 2).sum(axis=0)), np.sqrt((before**2).sum(axis=0))
-        released = free & ~was_free
-        add(scene.colors, 0, speed, each_puck)
-        add(scene.colors, 1, released * speed / (speed + speed_before + 1), released)
-        add(scene.colors, 2, released * (state[2:] * before).sum(0) / (speed * speed_before + 1), released)
-        add(pairs, 0, distances, each_pair)
-        for axis in range(2):
-            add(everywhere, axis, state[axis], each_puck)
-        for patch, color in zip(scene.patches, scene.patch_colors, strict=True):
-            on, surface = touches(state, patch, scene.arena.radius), scene.colors * 0 + FRICTION.start + color
-            add(surface, 0, (sliding := on & free & was_free) * (speed_before - speed), sliding)
-            add(surface, 1, on & (speed < REST_SPEED), on)
-        before, was_free = np.where(free, state[2:], before), free
-    add(pairs, 1, separations(state)[0] - first_distances, each_pair)
-    for axis in range(2):
-        add(everywhere, 2 + axis, state[axis] - start[axis], each_puck)
-    with np.errstate(invalid="ignore"):
-        return np.moveaxis(sums / counts, -1, 0)
+@compiled
+def statistics(observed: np.ndarray, laws: np.ndarray, layout: Layout) -> np.ndarray:
+    """Sums and counts (theories, 2, 13, 4)."""
+    colors, patches, patch_colors, _, radius, contact, _ = layout
+    found, path = np.zeros((len(laws), 2, 13, 4)), observed.copy()
+    for theory in range(len(laws)):
+        play(path, laws[theory], layout)
+        totals, free = found[theory], np.ones(path.shape[:2], np.bool_)
+        for i in range(len(colors)):
+            for j in range(i + 1, len(colors)):
+                question, first, distance = PAIRWISE + PAIR_INDEX[colors[i], colors[j]], 0.0, 0.0
+                for time in range(len(path)):
+                    dx, dy = path[time, j, 0] - path[time, i, 0], path[time, j, 1] - path[time, i, 1]
+                    distance = np.sqrt(dx * dx + dy * dy)
+                    first = distance if time == 0 else first
+                    add(totals, question, 0, distance)
+                    if distance < contact:
+                        free[time, i] = free[time, j] = False
+                add(totals, question, 1, distance - first)
+        for i in range(len(colors)):
+            old_x, old_y = path[0, i, 2], path[0, i, 3]
+            old = np.sqrt(old_x * old_x + old_y * old_y)
+            for time in range(1, len(path)):
+                x, y, vx, vy = path[time, i, 0], path[time, i, 1], path[time, i, 2], path[time, i, 3]
+                speed = np.sqrt(vx * vx + vy * vy)
+                add(totals, colors[i], 0, speed)
+                add(totals, GLOBAL, 0, x)
+                add(totals, GLOBAL, 1, y)
+                if free[time, i] and not free[time - 1, i]:
+                    add(totals, colors[i], 1, speed / (speed + old + 1))
+                    add(totals, colors[i], 2, (vx * old_x + vy * old_y) / (speed * old + 1))
+                for patch in range(len(patches)):
+                    if touches(x, y, radius, patches, patch):
+                        add(totals, FRICTION + patch_colors[patch], 1, speed < REST_SPEED)
+                        if free[time, i] and free[time - 1, i]:
+                            add(totals, FRICTION + patch_colors[patch], 0, old - speed)
+                if free[time, i]:
+                    old_x, old_y, old = vx, vy, speed
+            for axis in range(2):
+                add(totals, GLOBAL, 2 + axis, path[-1, i, axis] - path[0, i, axis])
+    return found
