@@ -14,9 +14,7 @@ app = typer.Typer(no_args_is_help=True)
 def infer(
     files: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="FILE...", help="MP4 videos, or CSV files with the columns frame,puck,color,x,y."
-        ),
+        typer.Argument(metavar="FILE...", help="Videos, or CSV files with the columns frame,puck,color,x,y."),
     ],
     surfaces: Annotated[
         list[Path] | None,

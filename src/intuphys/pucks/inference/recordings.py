@@ -154,6 +154,8 @@ def infer(
             on_error(error)
 
     named, patches = _named(recordings), [table for _, table in _named([] if surfaces is None else surfaces)]
+    if not named:
+        raise InputError("There are no recordings to infer from.")
     sources = [recording for _, recording in named]
     observed = []
     for (name, recording), floor in zip(
