@@ -49,6 +49,15 @@ def test_joint_targets_of_a_tower_worked_out_on_paper(scene_file):
     np.testing.assert_allclose(joint_targets(scene), expected, atol=1e-6)
 
 
+def test_joint_targets_weigh_the_blocks_and_leave_out_what_is_no_column(scene_file):
+    scene = TowerDataset(scene_file, heights=[3]).scene(0)
+    scene = replace(scene, camera=replace(scene.camera, heading=0), densities=np.array([1, 1, 3]))
+    column = upright_poses(np.array([[0, 0, 0.5], [0, 0, 1.5], [0.4, 0, 2.5]]), np.zeros(3))
+    np.testing.assert_allclose(joint_targets(replace(scene, poses=column[None]))[1], [0.3, 0, 0.2], atol=1e-6)
+    bridge = upright_poses(np.array([[-0.6, 0, 0.5], [0.6, 0, 0.5], [0, 0, 1.5]]), np.zeros(3))
+    assert np.isnan(joint_targets(replace(scene, poses=bridge[None]))).all()
+
+
 def test_worst_joint_is_the_stored_margin(scene_file):
     for item in TowerDataset(scene_file, size=16, mask_size=None):
         assert np.nanmin(item["joints"][:, 2].numpy()) == pytest.approx(item["margin"].item(), abs=1e-5)

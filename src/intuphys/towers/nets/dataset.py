@@ -13,7 +13,8 @@ from intuphys.towers.nets.network import as_tensor
 from intuphys.towers.predictions.predictor import IMAGE_SIZE, MASK_SIZE
 from intuphys.towers.world.render import render_image, render_masks
 from intuphys.towers.world.scene import Scene, SceneTable
-from intuphys.towers.world.statics import joint_margins
+from intuphys.towers.world.shapes import masses_of
+from intuphys.towers.world.statics import TOUCHING, joint_margins
 from intuphys.towers.world.variation import photograph, vary
 
 TOP_JOINTS = 3
@@ -23,15 +24,18 @@ def joint_targets(scene: Scene) -> np.ndarray:
     """Describe the top three joints, from the top down, in block widths; NaN where there is no joint.
 
     A row holds how far the load's centre of mass lies right of and beyond the centre of the block under it,
-    as the camera sees it, and the joint's distance from tipping.
+    as the camera sees it, and the joint's distance from tipping. All is NaN unless the tower is one column.
     """
-    centres, quaternions = scene.poses[0, :, :3], scene.poses[0, :, 3:]
-    margins = joint_margins(centres, 2 * np.arctan2(quaternions[:, 2], quaternions[:, 3]), scene.half_sizes)
-    from_top, masses = centres[::-1, :2], scene.half_sizes.prod(axis=1, keepdims=True)[::-1]
+    targets = np.full((TOP_JOINTS, 3), np.nan, dtype=np.float32)
+    centres, quaternions, sizes = scene.poses[0, :, :3], scene.poses[0, :, 3:], scene.half_sizes
+    if (np.diff(centres[:, 2]) < sizes[1:, 2] + sizes[:-1, 2] - TOUCHING).any():
+        return targets
+    yaws = 2 * np.arctan2(quaternions[:, 2], quaternions[:, 3])
+    margins = joint_margins(centres, yaws, sizes, scene.shapes, scene.densities)
+    from_top, masses = centres[::-1, :2], masses_of(sizes, scene.shapes, scene.densities)[::-1, None]
     offsets = ((masses * from_top).cumsum(axis=0) / masses.cumsum(axis=0))[:-1] - from_top[1:]
     cos, sin = np.cos(scene.camera.heading), np.sin(scene.camera.heading)
     rows = np.column_stack([offsets @ [[cos, -sin], [sin, cos]], margins[::-1]])[:TOP_JOINTS]
-    targets = np.full((TOP_JOINTS, 3), np.nan, dtype=np.float32)
     targets[: len(rows)] = rows
     return targets
 

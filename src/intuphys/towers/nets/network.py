@@ -31,7 +31,8 @@ class Design:
 
 def as_tensor(image: NDArray[np.uint8], size: int) -> torch.Tensor:
     """Turn square RGB bytes (side, side, 3) into bytes (3, size, size), with antialiasing."""
-    resized = Image.fromarray(image).resize((size, size), Image.Resampling.HAMMING)
+    fits = image.shape[:2] == (size, size)
+    resized = image if fits else Image.fromarray(image).resize((size, size), Image.Resampling.HAMMING)
     return torch.from_numpy(np.array(resized)).permute(2, 0, 1)
 
 

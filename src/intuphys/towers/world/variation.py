@@ -11,7 +11,8 @@ from intuphys.towers.world.camera import Framing, frame_tower
 from intuphys.towers.world.scene import COLORS, Scene
 
 TRAINING_FRAMING = Framing(block_pixels=(28, 52), elevation=(3, 33), focal_pixels=(280, 800), roll=3)
-MOST_NOISE = 60_000  # random numbers are dear, so in a large picture the noise repeats after so many
+# Random numbers are dear, so in a picture of more pixels than the first, the noise repeats after the second.
+LARGE_PICTURE, NOISE_PERIOD = 20_000, 5003
 
 
 def draw_colors(n_blocks: int, rng: np.random.Generator) -> np.ndarray:
@@ -43,8 +44,8 @@ def photograph(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     curves = haze + (1 - haze) * gains * np.linspace(0, 1, 256) ** rng.uniform(0.8, 1.25)
     image = _toned(image, np.clip(255 * curves, 0, 255).astype(np.uint8))
     if rng.random() < 0.6:
-        channels = rng.choice((1, 3))
-        noise = rng.standard_normal(min(image.size // 3 * channels, MOST_NOISE), np.float32)
+        pixels, channels = image.size // 3, rng.choice((1, 3))
+        noise = rng.standard_normal(NOISE_PERIOD if pixels > LARGE_PICTURE else pixels * channels, np.float32)
         noise *= np.float32(rng.exponential(2.5))
         _add_noise(image.reshape(-1), noise, is_grey=channels == 1)
     if rng.random() < 0.5:
