@@ -2,6 +2,7 @@
 preset: quick
 seed: 0
 real_photos: all
+device: auto
 
 scenes:
   train: 1200

@@ -1,8 +1,10 @@
 # Folders and lists that every topic shares, and what happens around each run.
 
+import os
 import sys
 from pathlib import Path
 
+from intuphys.gpus import DEVICE_VARIABLE
 from intuphys.workflow.job import JOB, job
 from intuphys.workflow.locking import RunLock
 from intuphys.workflow.run_record import RunRecord
@@ -20,6 +22,10 @@ EXTERNAL_RESULTS = f"{EXTERNAL}/{settings.preset}"
 # Each topic adds its tables and figures, and each kind of tower model its rows.
 REPORTED = []
 TOWER_MODELS = {}
+
+# Jobs learn the device from their environment, since a setting in `params` would outdate finished results.
+if settings.device != "auto":
+    os.environ[DEVICE_VARIABLE] = settings.device
 
 run_lock = RunLock()
 record = RunRecord(Path(RESULTS, "runs"), benchmarks=[Path(EXTERNAL, "benchmarks"), Path(BENCHMARKS)])

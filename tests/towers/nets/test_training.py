@@ -9,6 +9,7 @@ import torch
 
 from intuphys.errors import RunError
 from intuphys.storage import read_table
+from intuphys.towers.nets import training
 from intuphys.towers.nets.learner import Schedule
 from intuphys.towers.nets.training import train
 from intuphys.towers.nets.weights import read_weights
@@ -115,9 +116,40 @@ def test_truncated_checkpoint_is_not_resumed(tmp_path, capsys):
 
 
 def test_divergence_stops_with_a_message_and_no_weights(tmp_path):
-    with pytest.raises(RunError, match=r"adder diverged after \d+ steps.*learning rate below 1e\+06"):
+    with pytest.raises(RunError, match=r"adder diverged within \d+ steps.*learning rate below 1e\+06"):
         run(tmp_path, schedule=Schedule(steps=30, batch_size=8, learning_rate=1e6, optimizer="sgd"))
     assert not (tmp_path / "weights").exists()
+
+
+def test_numbers_are_not_read_from_the_device_at_each_step(tmp_path):
+    class Readings(torch.overrides.TorchFunctionMode):
+        count = 0
+
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            self.count += function.__name__ in ("item", "tolist", "numpy", "__bool__", "__float__", "__int__")
+            return function(*args, **(kwargs or {}))
+
+    counts = []
+    for steps in (10, 60):
+        with Readings() as readings:
+            run(tmp_path, schedule=replace(SCHEDULE, steps=steps))
+        counts.append(readings.count)
+    assert counts[0] == counts[1] > 0
+
+
+def test_a_gpu_gets_a_worker_for_each_spare_core_and_at_least_one(tmp_path, monkeypatch):
+    workers, fit = [], training._fit
+
+    def fit_on_the_cpu(learner, loader, device, precision):
+        workers.append(loader.num_workers)
+        fit(learner, loader, torch.device("cpu"), precision)
+
+    monkeypatch.setattr(training, "best_device", lambda: torch.device("mps"))
+    monkeypatch.setattr(training, "_fit", fit_on_the_cpu)
+    for threads in (3, 1):
+        run(tmp_path / str(threads), threads=threads)
+    assert workers == [2, 1]
+    assert (tmp_path / "3/weights").read_bytes() == (tmp_path / "1/weights").read_bytes()
 
 
 def test_rate_warms_up_then_decays():

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image, ImageDraw, ImageFilter
-from scipy.spatial.transform import Rotation
 from torch.utils.data import Dataset
 
 from intuphys.towers.derender.cells import encode_cells
@@ -85,7 +84,9 @@ def _handmade_tower(scene: Scene, rng: np.random.Generator) -> Boxes:
         lean = (centres[above].mean(axis=0) - centres[below]) * (1, 1, 0)
         lean /= np.linalg.norm(lean)
         pivot = centres[below] + 0.5 * lean + (0, 0, half_sizes[below, 2])
-        tip = Rotation.from_rotvec(np.cross((0, 0, 1), lean) * min(rng.exponential(0.08), 0.35)).as_matrix()
+        half_angle = min(rng.exponential(0.08), 0.35) / 2
+        turned = [*pivot, *np.cross((0, 0, 1), lean) * np.sin(half_angle), np.cos(half_angle)]
+        (tip,) = posed_boxes(half_sizes[:1], np.array([turned])).rotations
         centres[above] = pivot + (centres[above] - pivot) @ tip.T
         rotations[above] = tip @ rotations[above]
     return tower

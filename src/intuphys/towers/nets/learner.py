@@ -79,6 +79,10 @@ class ScratchCheckpoint:
 
 METRIC_PREFIX = "metric_"
 VALIDATION_BATCH_SIZE = 32
+# Reading a number from a GPU waits for all its queued work, so losses are read many steps at a time.
+STEPS_PER_READING = 100
+
+Terms = dict[str, torch.Tensor]
 
 
 @dataclass
@@ -113,6 +117,7 @@ class Learner(pl.LightningModule):
         self.steps_done = 0
         self.curve: list[tuple[int, int, str, str, float]] = []
         self.since_last_point = Means()
+        self.unread: list[tuple[Terms, int]] = []
         self.saved_optimizer: dict[str, Any] | None = None
         self.busy_seconds = self.waiting_seconds = 0.0
         if (state := checkpoint.load()) is not None:
@@ -148,25 +153,27 @@ class Learner(pl.LightningModule):
             group["lr"] = self.schedule.rate_at(self.steps_done)
 
     def training_step(self, batch: Any, batch_idx: int) -> torch.Tensor:
-        loss, values = self._measure(batch)
-        self.since_last_point.add(values, self.schedule.batch_size)
-        return loss
+        return self._measure(batch, self.schedule.batch_size)
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         if self.schedule.max_gradient_norm is not None:
             torch.nn.utils.clip_grad_norm_(self.parameters(), self.schedule.max_gradient_norm)
 
     def on_train_batch_end(self, outputs: Any, batch: Any, batch_idx: int) -> None:
-        self.busy_seconds += self._lap()
         self.steps_done += 1
-        if self.schedule.is_curve_point(self.steps_done):
+        is_point = self.schedule.is_curve_point(self.steps_done)
+        saves = self.steps_done < self.schedule.steps and self.checkpoint.is_due()
+        if is_point or saves or len(self.unread) == STEPS_PER_READING:
+            self._read_into(self.since_last_point)
+        self.busy_seconds += self._lap()
+        if is_point:
             if not all(parameter.isfinite().all() for parameter in self.parameters()):
                 raise self._diverged("a weight is not finite")
             self._add_point("train", self.since_last_point)
             self.since_last_point = Means()
             if self.validation is not None:
                 self._add_point("validation", self._validate(self.validation))
-        if self.steps_done < self.schedule.steps and self.checkpoint.is_due():
+        if saves:
             self.checkpoint.save(self._state())
         self._lap()
 
@@ -190,20 +197,28 @@ class Learner(pl.LightningModule):
         self.model.eval()
         with torch.no_grad(), self.trainer.precision_plugin.forward_context():
             for batch in DataLoader(examples, VALIDATION_BATCH_SIZE, num_workers=self.workers):
-                _, values = self._measure(self.transfer_batch_to_device(batch, self.device, 0))
-                means.add(values, len(next(iter(batch.values()))))
+                size = len(next(iter(batch.values())))
+                self._measure(self.transfer_batch_to_device(batch, self.device, 0), size)
+        self._read_into(means)
         self.model.train()
         return means
 
-    def _measure(self, batch: Any) -> tuple[torch.Tensor, dict[str, float]]:
+    def _measure(self, batch: Any, size: int) -> torch.Tensor:
+        """Return the loss, and leave it and its terms on the device for `_read_into`."""
         terms = self.model.losses(batch)
         minimised = [term.float() for name, term in terms.items() if not name.startswith(METRIC_PREFIX)]
         loss = torch.stack(minimised).sum()
-        values = {name.removeprefix(METRIC_PREFIX): term.item() for name, term in terms.items()}
-        values["loss"] = loss.item()
-        if not math.isfinite(values["loss"]):
-            raise self._diverged(f"the loss is {values['loss']}")
-        return loss, values
+        self.unread.append(({name: term.detach() for name, term in (terms | {"loss": loss}).items()}, size))
+        return loss
+
+    def _read_into(self, means: Means) -> None:
+        numbers = iter(torch.stack([term for terms, _ in self.unread for term in terms.values()]).tolist())
+        for terms, size in self.unread:
+            values = {name.removeprefix(METRIC_PREFIX): next(numbers) for name in terms}
+            if not math.isfinite(values["loss"]):
+                raise self._diverged(f"the loss is {values['loss']}")
+            means.add(values, size)
+        self.unread.clear()
 
     def _add_point(self, split: str, means: Means) -> None:
         examples = self.steps_done * self.schedule.batch_size
@@ -212,7 +227,7 @@ class Learner(pl.LightningModule):
 
     def _diverged(self, symptom: str) -> RunError:
         return RunError(
-            f"Training {self.name} diverged after {self.steps_done} steps: {symptom}. "
+            f"Training {self.name} diverged within {self.steps_done} steps: {symptom}. "
             f"Try a learning rate below {self.schedule.learning_rate:g}."
         )
 

@@ -20,7 +20,7 @@ from torch.utils.data import DataLoader, Dataset, default_collate
 from intuphys.code_digest import code_digest, is_package_module
 from intuphys.errors import RunError
 from intuphys.storage import write_table
-from intuphys.towers.nets.hardware import best_device, has_fast_bfloat16
+from intuphys.towers.nets.hardware import best_device, has_fast_bfloat16, without_tf32
 from intuphys.towers.nets.learner import Learner, Schedule, ScratchCheckpoint
 from intuphys.towers.nets.weights import tensor_digest, write_weights
 
@@ -61,12 +61,14 @@ def train(
     `checkpoint` is a scratch file, removed at the end. It is resumed only if the code, schedule, initial
     weights, first example and description are the same, so name any data file's checksum in the latter.
     """
-    torch.set_num_threads(threads)
     device = best_device()
+    torch.set_num_threads(threads if device.type == "cpu" else 1)
     model.to(memory_format=torch.channels_last)
     fingerprint = _fingerprint(model, examples, schedule, description, seed)
     scratch = ScratchCheckpoint(checkpoint, fingerprint, checkpoint_seconds)
-    learner = Learner(name, model, schedule, seed, validation, _workers(device, threads), scratch)
+    # A GPU needs every spare core to feed it. On the CPU the network needs them more.
+    workers = min(1, threads - 1) if device.type == "cpu" else max(1, threads - 1)
+    learner = Learner(name, model, schedule, seed, validation, workers, scratch)
 
     first = learner.steps_done * schedule.batch_size
     indices = range(first, schedule.steps * schedule.batch_size)
@@ -74,11 +76,14 @@ def train(
         examples,
         schedule.batch_size,
         sampler=indices,
-        num_workers=_workers(device, threads),
+        num_workers=workers,
         pin_memory=device.type == "cuda",
     )
     precision = "bf16-mixed" if has_fast_bfloat16(device) else "32-true"
-    print(f"Training {name} on {device.type} ({precision}), steps {learner.steps_done} to {schedule.steps}")
+    print(
+        f"Training {name} on {device} ({precision}, {workers} loader workers), "
+        f"steps {learner.steps_done} to {schedule.steps}"
+    )
     _fit(learner, loader, device, precision)
 
     write_weights(model.state_dict(), description, weights)
@@ -93,18 +98,13 @@ def train(
     return pace
 
 
-def _workers(device: torch.device, threads: int) -> int:
-    """A GPU needs every spare core to feed it. On the CPU the network needs them more."""
-    return threads - 1 if device.type != "cpu" else min(1, threads - 1)
-
-
 def _fit(learner: Learner, loader: DataLoader, device: torch.device, precision: Any) -> None:
     logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
     logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
     make_trainer = partial(
         pl.Trainer,
         accelerator=device.type,
-        devices=1,
+        devices=1 if device.index is None else [device.index],
         precision=precision,
         max_epochs=1,
         # The workflow owns any Slurm job; Lightning must not adopt it.
@@ -118,7 +118,7 @@ def _fit(learner: Learner, loader: DataLoader, device: torch.device, precision: 
     # A confident softmax has denormal gradients, which are very slow on a CPU.
     torch.set_flush_denormal(True)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), without_tf32():
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
             make_trainer().fit(learner, loader)
     except SIGTERMException:  # would exit with status 0

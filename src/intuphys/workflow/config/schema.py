@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError, field_validator
 
 from intuphys.errors import InputError
+from intuphys.gpus import DeviceName
 from intuphys.workflow.config.puck_inference import PuckInference
 from intuphys.workflow.config.pucks import Pucks
 from intuphys.workflow.config.section import Name, Section
@@ -19,6 +20,7 @@ class Config(Section):
     real_photos: Literal["dev", "all"] = Field(
         description="Which real photos are scored. Use `dev` while developing a model."
     )
+    device: DeviceName = Field(description="Where networks run. Changing it outdates no result.")
     scenes: Scenes
     networks: Networks
     derender: Derender
