@@ -13,8 +13,7 @@ from snakemake.utils import update_config
 
 from intuphys.people.pucks.studies import shares_of
 from intuphys.people.tower_trials import own_responses
-from intuphys.study.comprehension import QUESTIONS
-from intuphys.study.puck_design import fetch_stimuli
+from intuphys.study.puck_study import COMPREHENSION, fetch_stimuli
 from intuphys.study.responses import read_puck_responses, read_tower_responses
 from intuphys.workflow.config.schema import validate_config
 
@@ -31,7 +30,7 @@ def scripted_answer(state):
         return {"views": 1, "ratings": first_choices}
     return {
         "tower": {"says_fall": True},
-        "comprehension": {"choices": {name: question.right for name, question in QUESTIONS.items()}},
+        "comprehension": {"choices": {name: question.right for name, question in COMPREHENSION.items()}},
         "comments": {"comments": ""},
     }.get(state["kind"], {})
 
@@ -50,13 +49,14 @@ def take_part(command, folder):
             state = post("enrol", consented=True)
             while state["kind"] != "finished":
                 state = post("answer", step=state["step"], answer=scripted_answer(state), rt_ms=1)
+            return state
         finally:
             server.terminate()
 
 
 def test_both_studies_go_from_the_browser_to_csv_and_into_the_analysis(run_page, page_blocks, tmp_path):
     run_page(PAGE, tmp_path)
-    servers, exports, _ = page_blocks(PAGE, "console")
+    servers, exports, *_ = page_blocks(PAGE, "console")
     for command in servers.splitlines():
         take_part(command, tmp_path)
     subprocess.run(["bash", "-ec", f'PATH="{INTUPHYS.parent}:$PATH"\n{exports}'], cwd=tmp_path, check=True)
@@ -73,3 +73,14 @@ def test_both_studies_go_from_the_browser_to_csv_and_into_the_analysis(run_page,
     pucks = read_puck_responses(tmp_path / settings.pucks.responses["my_pucks"])
     chosen = shares_of(pucks.rename(columns={"scene": "stimulus"}), list(scenes.values())).query("share == 1")
     assert chosen["scene"].nunique() == 5 and set(chosen["answer"]) == {"light", "smooth", "repel", "none"}
+
+
+def test_own_scenes_and_the_prolific_endings(run_page, page_blocks, tmp_path):
+    run_page(PAGE, tmp_path)
+    _, _, own_scenes, prolific, _ = page_blocks(PAGE, "console")
+    *generate, serve = own_scenes.splitlines()
+    for command in generate:
+        subprocess.run([INTUPHYS, *shlex.split(command)[1:], "--steps", "20"], cwd=tmp_path, check=True)
+    take_part(serve, tmp_path)
+    assert set(read_puck_responses(tmp_path / "responses/worlds.sqlite")["scene"]) == {"first_1", "second_1"}
+    assert take_part(prolific.replace("\\\n", "") + " --stimuli worlds", tmp_path)["code"] == "C0DE1234"

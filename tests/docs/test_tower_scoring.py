@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 
 from intuphys.people.response_file import ResponseStore
-from intuphys.study.synthetic_towers import SyntheticTowers
-from intuphys.study.tower_design import TowerDesign
+from intuphys.study.tower_study import TowerStudy, load_towers
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,14 +29,14 @@ def run_console_block(block, cwd):
 
 def script_two_participants(path):
     """One is always right and one always wrong, about twelve test towers."""
-    towers = SyntheticTowers.of_test_set(12)
-    design = TowerDesign(towers, 0, 12)
+    towers = load_towers("synthetic", 0, 6, path.parent)
+    design = TowerStudy(towers, 0, 12)
     with ResponseStore.collecting(path, design.name, design.settings) as store:
         for number, right in ((1, True), (2, False)):
             plan = [step for step in design.plan(0, np.random.default_rng(number)) if step["kind"] == "tower"]
             store.enrol(f"scripted {number}", True, 1, lambda *_, plan=plan: plan)
             for index, step in enumerate(plan):
-                store.save(number, index, {"says_fall": towers.fell(step["id"]) == right}, 500, "finished")
+                store.save(number, index, {"says_fall": step["fell"] == right}, 500, "finished")
 
 
 def test_score_your_model(run_page, tmp_path):

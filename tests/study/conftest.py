@@ -1,9 +1,11 @@
 """Every response in these tests is scripted, and none leaves its temporary folder."""
 
+import csv
 import json
 import shutil
 import subprocess
 import sys
+from io import StringIO
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -11,7 +13,12 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 from playwright.sync_api import sync_playwright
+from typer.testing import CliRunner
 
+from intuphys import pucks
+from intuphys.cli.main import app
+from intuphys.study.procedure import Procedure
+from intuphys.study.reception import Reception
 from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.scene import write_scenes
 
@@ -85,6 +92,15 @@ def scene_file(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def puck_worlds(tmp_path_factory):
+    """Three worlds of two scenes, each half a second long."""
+    folder = tmp_path_factory.mktemp("worlds")
+    for name, force in {"calm": "none", "rising": "up", "sinking": "down"}.items():
+        pucks.generate({"global": force}, count=2, pucks=2, steps=40).save(folder / name, video=False)
+    return folder
+
+
 @pytest.fixture(scope="module")
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -95,14 +111,26 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A fresh tab. The test fails if a script crashes or anything is asked of another host."""
-    faults = []
-    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
-        tab = context.new_page()
-        tab.set_default_timeout(90_000)
-        tab.on("pageerror", faults.append)
-        tab.on("dialog", faults.append)
-        tab.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
-        yield tab
-    assert not faults
+def run(tmp_path):
+    """Enrol people in a study, give each the same answers, and return them as stored in `r.sqlite`."""
+
+    def run(study, names, answers=(), **reception):
+        with Procedure.collecting(study, Reception(**reception), tmp_path / "r.sqlite", seed=0) as procedure:
+            for name in names:
+                procedure.enrol(name, consented=True, link={})
+                for step, answer in enumerate(answers):
+                    procedure.save(procedure.store.find(name), step, answer, rt_ms=1, conditions={})
+            return [procedure.store.find(name) for name in names]
+
+    return run
+
+
+@pytest.fixture
+def export(tmp_path):
+    """The rows that `intuphys study export` prints."""
+
+    def export(*options, path=tmp_path / "r.sqlite"):
+        result = CliRunner().invoke(app, ["study", "export", str(path), *options], catch_exceptions=False)
+        return list(csv.DictReader(StringIO(result.stdout)))
+
+    return export

@@ -43,6 +43,15 @@ _GROUP_SIZES = """SELECT "group", count(*) FROM participants
     WHERE status = 'finished' OR (status = 'started' AND julianday(started_at) > julianday('now', '-1 hour'))
     GROUP BY "group" """
 
+CONDITIONS = {
+    "input": "str",
+    "screen_width": "Int64",
+    "screen_height": "Int64",
+    "window_width": "Int64",
+    "window_height": "Int64",
+    "hidden_ms": "float64",
+    "resumed": "boolean",
+}
 _TRIAL_COLUMNS = {
     "participant": "str",
     "finished": "bool",
@@ -53,11 +62,7 @@ _TRIAL_COLUMNS = {
     "stimulus": "str",
     "digest": "str",
     "rt_ms": "float64",
-    "input": "str",
-    "screen_width": "Int64",
-    "screen_height": "Int64",
-    "hidden_ms": "float64",
-    "resumed": "boolean",
+    **CONDITIONS,
 }
 _ANSWER_COLUMNS = {
     "towers": {
@@ -109,7 +114,7 @@ class Participant:
 
 
 class ResponseStore:
-    """An open response file. Every write is on disk by the time its method returns."""
+    """An open response file. A write is on disk when its method returns, or its `transaction` ends."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
@@ -143,7 +148,7 @@ class ResponseStore:
         path.parent.mkdir(parents=True, exist_ok=True)
         with claiming(path), _connect(path) as connection:
             store = cls(path, connection)
-            with _transaction(connection):
+            with store.transaction():
                 is_new = not store._value("SELECT count(*) FROM sqlite_master")
                 for migration in _MIGRATIONS[0 if is_new else store._version() :]:
                     for statement in migration:
@@ -155,6 +160,16 @@ class ResponseStore:
                     check(participant)
                 connection.execute("UPDATE study SET name = ?, settings = ?", (study, json.dumps(settings)))
             yield store
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All the writes of the block reach the disk, or none does. Inside another, it is part of that."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self._connection.execute("BEGIN IMMEDIATE")
+        with self._connection:
+            yield
 
     @property
     def study(self) -> str:
@@ -189,7 +204,7 @@ class ResponseStore:
         arrival: dict[str, Any] | None = None,
     ) -> bool:
         """Put a newcomer in the smallest group, with `plan(number, group)`. False if the name is taken."""
-        with _transaction(self._connection):
+        with self.transaction():
             if self.find(name):
                 return False
             sizes = dict(self._connection.execute(_GROUP_SIZES))
@@ -212,7 +227,7 @@ class ResponseStore:
         conditions: dict[str, Any] | None = None,
     ) -> None:
         """Keep the first answer to a step, and the status that it leads to."""
-        with _transaction(self._connection):
+        with self.transaction():
             added = self._connection.execute(
                 "INSERT OR IGNORE INTO answers (participant, step, answer, rt_ms, conditions) "
                 "VALUES (?, ?, ?, ?, ?)",
@@ -347,10 +362,3 @@ def _connect(path: Path) -> Iterator[sqlite3.Connection]:
     finally:
         if connection:
             connection.close()
-
-
-@contextmanager
-def _transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    connection.execute("BEGIN IMMEDIATE")
-    with connection:
-        yield

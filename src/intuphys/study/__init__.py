@@ -1,1 +1,1 @@
-"""The two papers' experiments, served to a browser."""
+"""Experiments on towers and pucks, served to a browser."""

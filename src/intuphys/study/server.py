@@ -1,35 +1,45 @@
 """The HTTP interface of a study."""
 
 import asyncio
+import os
 import sys
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from intuphys.errors import InputError
 from intuphys.people.response_file import Participant, ResponseStore
-from intuphys.study.consent import consent_html
-from intuphys.study.design import Design
-from intuphys.study.procedure import Procedure, current_step
+from intuphys.study.procedure import Media, Procedure, Study, open_media
+from intuphys.study.reception import Reception, linked_id
+from intuphys.study.responses import DOWNLOADS
 
 STATIC = Path(__file__).parent / "static"
 MAX_REQUEST_BYTES = 64_000
+MAX_LINK_PARAMETERS = 20
+MEDIA_KEPT = 1000
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; media-src blob:; "
+    "Content-Security-Policy": "default-src 'self'; img-src * blob: data:; media-src blob:; "
     "style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
 
+Pixels = Annotated[int, Field(ge=0, le=100_000)]
+Milliseconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
-class Visit(BaseModel):
+
+class Message(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Visit(Message):
     participant: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=r"^\P{Cc}*$")
     ]
@@ -37,64 +47,151 @@ class Visit(BaseModel):
 
 class Enrolment(Visit):
     consented: bool
+    link: dict[str, str] = Field(default_factory=dict)
+
+
+class Viewing(Visit):
+    step: int
+    views: int = Field(ge=1, le=10_000)
+
+
+class Conditions(Message):
+    input: Literal["keyboard", "mouse", "touch", "pen"] | None
+    screen_width: Pixels
+    screen_height: Pixels
+    window_width: Pixels
+    window_height: Pixels
+    hidden_ms: Milliseconds
+    resumed: bool
 
 
 class Submission(Visit):
     step: int = Field(ge=0)
     answer: dict[str, Any]
-    rt_ms: float = Field(ge=0, allow_inf_nan=False)
+    rt_ms: Milliseconds
+    conditions: Conditions | None = None
 
 
 Body = TypeVar("Body", bound=Visit)
+Change = Callable[[], None]
+
+
+class Studio:
+    """Makes each picture or video once, in other threads, so that answers are saved meanwhile."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._artists = ThreadPoolExecutor(max_workers=2)
+        self._order = lru_cache(MEDIA_KEPT)(lambda name: self._artists.submit(study.media, name))
+
+    async def get(self, name: str) -> Media:
+        try:
+            return await asyncio.shield(asyncio.wrap_future(self._order(name)))
+        except Exception:
+            self._order.cache_clear()  # so that the browser's next try draws again
+            raise
+
+    async def prepare(self) -> None:
+        """One at a time, so that what a participant needs never waits behind the rest."""
+        for name in self._study.slow_media[:MEDIA_KEPT]:
+            await self.get(name)
+        print("The stimuli are ready.", file=sys.stderr)
+
+    def close(self) -> None:
+        self._artists.shutdown(cancel_futures=True)
+
+
+class Scribe:
+    """Commits the changes that arrive together as one, since a disk may sync only 30 times a second.
+
+    Changes run one after another, and none is confirmed before all are on disk.
+    """
+
+    def __init__(self, store: ResponseStore) -> None:
+        self._store = store
+        self._changes: list[Change] = []
+
+    async def write(self, change: Change) -> None:
+        if not self._changes:
+            self._commit = asyncio.create_task(self._commit_all())
+        self._changes.append(change)
+        if refusal := (await asyncio.shield(self._commit)).get(change):
+            raise refusal
+
+    async def _commit_all(self) -> dict[Change, Exception]:
+        changes, self._changes = self._changes, []
+        refusals: dict[Change, Exception] = {}
+        with self._store.transaction():
+            for change in changes:
+                try:
+                    change()
+                except (ValueError, web.HTTPClientError) as refusal:  # raised before anything is written
+                    refusals[change] = refusal
+        return refusals
 
 
 class Endpoints:
-    """Handlers never wait between reading and writing the store, so requests cannot interleave there."""
-
-    def __init__(self, procedure: Procedure, consent: str | None) -> None:
-        self._procedure = procedure
-        self._design = procedure.design
-        self._consent = consent
-        self._artists = ThreadPoolExecutor(max_workers=2)
-        self._draw = lru_cache(maxsize=512)(lambda name: self._artists.submit(self._design.media, name))
+    def __init__(self, procedure: Procedure, studio: Studio) -> None:
+        self._procedure, self._reception, self._studio = procedure, procedure.reception, studio
+        self._write = Scribe(procedure.store).write
+        self._files = {
+            name: file for page in self._reception.pages.values() for name, file in page.files.items()
+        }
 
     async def page(self, request: web.Request) -> web.StreamResponse:
         return web.FileResponse(STATIC / "index.html")
 
+    async def file(self, request: web.Request) -> web.StreamResponse:
+        """Of a lab's folder, only what its pages name is served."""
+        if file := self._files.get(request.path.removeprefix("/")):
+            return web.FileResponse(file)
+        raise web.HTTPNotFound
+
     async def study(self, request: web.Request) -> web.StreamResponse:
-        return web.json_response({"name": self._design.name, "consent": self._consent})
+        """What a browser needs before anything is stored. The query is that of the participant's link."""
+        participant = linked_id(request.query)
+        return web.json_response(
+            {
+                "name": self._procedure.study.name,
+                "pages": {name: page.html for name, page in self._reception.pages.items()},
+                "linked_id": participant,
+                "declined": self._reception.way_back("declined", participant),
+            }
+        )
 
     async def enrol(self, request: web.Request) -> web.StreamResponse:
-        enrolment = await _read(request, Enrolment)
-        if self._consent and not enrolment.consented:
-            raise InputError("This study needs the participant's consent.")
-        if not self._procedure.enrol(enrolment.participant, consented=bool(self._consent)):
-            raise web.HTTPConflict(text="This participant ID is in use.")
-        return self._state(enrolment)
+        sent = await _read(request, Enrolment)
+        link = dict(islice(sent.link.items(), MAX_LINK_PARAMETERS))
+
+        def enrol() -> None:
+            if not self._procedure.enrol(sent.participant, sent.consented, link):
+                raise web.HTTPConflict(text="This participant ID is in use.")
+
+        await self._write(enrol)
+        return self._state(sent)
 
     async def state(self, request: web.Request) -> web.StreamResponse:
         return self._state(await _read(request, Visit))
 
+    async def viewed(self, request: web.Request) -> web.StreamResponse:
+        sent = await _read(request, Viewing)
+        await self._write(lambda: self._procedure.save_views(self._participant(sent), sent.step, sent.views))
+        return self._state(sent)
+
     async def answer(self, request: web.Request) -> web.StreamResponse:
         sent = await _read(request, Submission)
-        self._procedure.save(self._participant(sent), sent.step, sent.answer, sent.rt_ms)
+        answer = (sent.step, sent.answer, sent.rt_ms, dict(sent.conditions or {}))
+        await self._write(lambda: self._procedure.save(self._participant(sent), *answer))
         return self._state(sent)
 
     async def media(self, request: web.Request) -> web.StreamResponse:
-        """Only the current step's picture or video is served, under an address that does not name it."""
+        """A picture or video is served only when its step is near, under an address that does not name it."""
         participant = self._participant(Visit(participant=request.query.get("participant", "")))
-        step = current_step(participant)
-        if not step or "media" not in step or request.query.get("step") != str(len(participant.answers)):
-            raise web.HTTPNotFound(text="This is not the participant's current step.")
-        try:
-            content = await asyncio.shield(asyncio.wrap_future(self._draw(step["media"])))
-        except Exception:
-            self._draw.cache_clear()  # so that the browser's next try draws again
-            raise
-        return web.Response(body=content, content_type=self._design.media_type)
-
-    async def close(self, app: web.Application) -> None:
-        self._artists.shutdown(cancel_futures=True)
+        for step, name in open_media(participant).items():
+            if str(step) == request.query.get("step"):
+                media = await self._studio.get(name)
+                return web.Response(body=media.content, content_type=media.type)
+        raise web.HTTPNotFound(text="This step is not open to this participant.")
 
     def _participant(self, visit: Visit) -> Participant:
         participant = self._procedure.store.find(visit.participant)
@@ -103,13 +200,7 @@ class Endpoints:
         return participant
 
     def _state(self, visit: Visit) -> web.StreamResponse:
-        participant = self._participant(visit)
-        done = len(participant.answers)
-        if current_step(participant):
-            for step in participant.plan[done : done + 2]:  # the next is drawn while this one is answered
-                if "media" in step:
-                    self._draw(step["media"])
-        return web.json_response(self._procedure.state(participant))
+        return web.json_response(self._procedure.state(self._participant(visit)))
 
 
 async def _read(request: web.Request, model: type[Body]) -> Body:
@@ -136,50 +227,57 @@ async def _add_headers(request: web.Request, response: web.StreamResponse) -> No
     response.headers.update(HEADERS)
 
 
-def make_app(procedure: Procedure, consent: str | None = None) -> web.Application:
-    """The study's web application; `consent` is the HTML of its consent page."""
-    endpoints = Endpoints(procedure, consent)
+def make_app(procedure: Procedure, studio: Studio) -> web.Application:
+    endpoints = Endpoints(procedure, studio)
     app = web.Application(middlewares=[_explain_refusals], client_max_size=MAX_REQUEST_BYTES)
     app.add_routes(
         [
             web.get("/", endpoints.page),
             web.static("/static", STATIC),
+            web.get("/files/{name:.+}", endpoints.file),
             web.get("/api/study", endpoints.study),
             web.get("/api/media", endpoints.media),
             web.post("/api/enrol", endpoints.enrol),
             web.post("/api/state", endpoints.state),
+            web.post("/api/viewed", endpoints.viewed),
             web.post("/api/answer", endpoints.answer),
         ]
     )
     app.on_response_prepare.append(_add_headers)
-    app.on_cleanup.append(endpoints.close)
     return app
 
 
-def serve(design: Design, responses: Path, consent: Path | None, seed: int, host: str, port: int) -> None:
+def serve(study: Study, reception: Reception, responses: Path, seed: int, host: str, port: int) -> None:
     """Run a study until it is interrupted, printing its address on stdout."""
-    page = consent_html(consent) if consent else None
-    with ResponseStore.collecting(responses, design.name, design.settings) as store:
-        app = make_app(Procedure(design, store, seed), page)
+    with Procedure.collecting(study, reception, responses, seed) as procedure:
+        procedure.store.downloads = os.path.relpath(DOWNLOADS.resolve(), responses.resolve().parent)
         try:
-            asyncio.run(_listen(app, host, port, responses))
+            asyncio.run(_listen(procedure, host, port))
         except (KeyboardInterrupt, web.GracefulExit):
             print(f"Stopped. `intuphys study export` turns {responses} into CSV.", file=sys.stderr)
 
 
-async def _listen(app: web.Application, host: str, port: int, responses: Path) -> None:
+async def _listen(procedure: Procedure, host: str, port: int) -> None:
+    studio = Studio(procedure.study)
+    app = make_app(procedure, studio)
     runner = web.AppRunner(app, access_log=None, handle_signals=True, shutdown_timeout=2)
     await runner.setup()
     try:
-        site = web.TCPSite(runner, host, port)
+        site = web.TCPSite(runner, host, port, backlog=1024)
         try:
             await site.start()
         except OSError as error:
             raise InputError(
                 f"Cannot listen on {host}, port {port} ({error.strerror}). Choose another --host or --port."
             ) from error
-        print(f"Saving answers to {responses}. Press Ctrl-C to stop. The study is at:", file=sys.stderr)
+        print(procedure.study.summary, file=sys.stderr)
+        print(
+            f"Saving answers to {procedure.store.path}. Press Ctrl-C to stop. The study is at:",
+            file=sys.stderr,
+        )
         print(f"{site.name}/", flush=True)
+        await studio.prepare()
         await asyncio.Event().wait()
     finally:
         await runner.cleanup()
+        studio.close()

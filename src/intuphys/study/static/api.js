@@ -1,14 +1,9 @@
 // Requests that outlast a restart of the server. Sending an answer twice is harmless.
 
 const RETRY_MS = 1000;
-const TIMEOUT_MS = 60000;
+const SILENCE_MS = 30000;
 
-export class Refusal extends Error {
-  constructor(status, message) {
-    super(message);
-    this.status = status;
-  }
-}
+export const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS));
 
 export function notify(text) {
   const notice = document.getElementById("notice");
@@ -16,39 +11,67 @@ export function notify(text) {
   notice.hidden = !text;
 }
 
-async function request(path, options, read) {
+// One try, which resolves to the finished request; its status is 0 if the connection failed or fell silent.
+// XMLHttpRequest reports progress in every browser, which fetch does not.
+const attempt = (path, { body, type = "text", onProgress }) =>
+  new Promise((resolve) => {
+    const request = new XMLHttpRequest();
+    let timer;
+    const watch = () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => request.abort(), SILENCE_MS);
+    };
+    request.open(body ? "POST" : "GET", `api/${path}`);
+    request.responseType = type;
+    if (body) request.setRequestHeader("Content-Type", "application/json");
+    request.onprogress = ({ loaded, total }) => {
+      watch();
+      if (total) onProgress?.(loaded / total);
+    };
+    request.onloadend = () => {
+      clearTimeout(timer);
+      resolve(request);
+    };
+    watch();
+    request.send(body);
+  });
+
+// Half of an emoji, left by a length limit, is not text that the server can store.
+const wellFormed = (key, value) => (typeof value === "string" ? value.replace(/\p{Cs}/gu, "\uFFFD") : value);
+
+// Resolves to null where the server refuses with the `expected` status.
+export async function ask(path, message, expected) {
   for (;;) {
-    try {
-      const response = await fetch(`api/${path}`, { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) });
-      if (response.ok) {
-        const content = await read(response);
-        notify("");
-        return content;
-      }
-      if (response.status < 500) throw new Refusal(response.status, await response.text());
-    } catch (error) {
-      if (error instanceof Refusal) throw error;
+    const { status, response } = await attempt(path, { body: message && JSON.stringify(message, wellFormed) });
+    if (status > 0 && status < 500 && status !== 408 && status !== 429) {
+      notify("");
+      if (status === 200) return JSON.parse(response);
+      if (status === expected) return null;
+      throw new Error(response);
     }
-    notify("The server is not answering. Keep this page open: the study will go on by itself.");
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    notify("The connection is lost. Keep this page open: the study will go on by itself.");
+    await pause();
   }
 }
 
-export const get = (path) => request(path, {}, (response) => response.json());
-
-export const post = (path, body) =>
-  request(
-    path,
-    { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) },
-    (response) => response.json(),
-  );
-
-// The whole picture or video arrives before its trial starts, so that response times hold no loading.
-export async function loadMedia({ participant, step }) {
-  const query = new URLSearchParams({ participant, step });
-  return URL.createObjectURL(await request(`media?${query}`, {}, (response) => response.blob()));
+// Starts to load a step's picture or video. `address` resolves to null if that fails.
+export function download(participant, step) {
+  const loading = {
+    address: attempt(`media?${new URLSearchParams({ participant, step })}`, {
+      type: "blob",
+      onProgress: (share) => loading.onProgress?.(share),
+    }).then(({ status, response }) => (status === 200 ? ready(response) : null)),
+  };
+  return loading;
 }
 
-// Resolves to null where the server refuses with this status.
-export const unless = (status, pending) =>
-  pending.catch((error) => (error.status === status ? null : Promise.reject(error)));
+// A picture is decoded before its trial starts, so that response times hold no loading.
+function ready(blob) {
+  const address = URL.createObjectURL(blob);
+  if (blob.type.startsWith("video/")) return address;
+  const picture = Object.assign(new Image(), { src: address });
+  return picture.decode().then(
+    () => address,
+    () => null,
+  );
+}

@@ -1,7 +1,8 @@
 // Screens of the puck-world study (Ullman, Stuhlmüller, Goodman and Tenenbaum 2014).
 
+import { ask } from "./api.js";
 import { html } from "./html.js";
-import { form, options, page, reading } from "./screens.js";
+import { count, form, instructionsOr, options, page, reading } from "./screens.js";
 
 const SECTIONS = {
   mass: { title: "How massive are the pucks?", shape: "puck" },
@@ -12,21 +13,23 @@ const SECTIONS = {
 const LABELS = { weak: "a little rough", strong: "very rough", none: "no force", cant_tell: "can't tell" };
 
 const swatch = (shape, color) => html`<span class="swatch ${shape} ${color}"></span>`;
+const named = (shape, color) => html`<span class="named">${swatch(shape, color)} ${color}</span>`;
 
-const instructions = (nVideos) =>
-  html`<p>
-      You will watch ${nVideos} short ${nVideos === 1 ? "video" : "videos"} of pucks that move like hockey pucks
-      over a smooth white table top, seen from above. Each video comes from a different world, and your task is to
-      work out the physics of that world.
+const instructions = ({ n_videos }) =>
+  html`<h1>What are the laws of this world?</h1>
+    <p>
+      You will watch ${count(n_videos, "short video")} of pucks that move like hockey pucks over a smooth white
+      table top, seen from above. Treat each video as a world of its own. Your task is to work out the physics of
+      that world.
     </p>
     <ul>
       <li>
-        <b>Pucks</b> are ${swatch("puck", "red")} red, ${swatch("puck", "blue")} blue or
-        ${swatch("puck", "yellow")} yellow. They can be light, medium or heavy.
+        <b>Pucks</b> are ${named("puck", "red")}, ${named("puck", "blue")} or
+        ${named("puck", "yellow")}. They can be light, medium or heavy.
       </li>
       <li>
-        <b>Patches</b> on the table are ${swatch("patch", "brown")} brown, ${swatch("patch", "green")} green or
-        ${swatch("patch", "purple")} purple. They can be smooth, a little rough or very rough. Rough patches slow
+        <b>Patches</b> on the table are ${named("patch", "brown")}, ${named("patch", "green")} or
+        ${named("patch", "purple")}. They can be smooth, a little rough or very rough. Rough patches slow
         pucks down.
       </li>
       <li>Pucks can <b>attract or repel</b> each other from a distance, like magnets, or do neither.</li>
@@ -54,52 +57,65 @@ function ratingRow(name, item, answers) {
 
 let views = 0;
 
-// The questions open once the video has been watched to its end.
-function controlPlayback(display) {
-  const [video, play, ratings, submit] = ["video", "#play", "fieldset", "[type=submit]"].map((selector) =>
-    display.querySelector(selector),
+// The questions open once the video has been watched to its end. The server keeps the count through a reload.
+function controlPlayback(display, { participant, step, views: earlier }) {
+  const [video, play, hint, ratings, submit] = ["video", "#play", "#hint", "fieldset", "[type=submit]"].map(
+    (selector) => display.querySelector(selector),
   );
-  views = 0;
-  submit.disabled = true;
+  const offer = () => {
+    play.disabled = false;
+    play.textContent = views ? "Watch again" : "Play";
+    hint.textContent = views ? "Answer every question, then press “Continue”." : "Watch the whole video first.";
+    ratings.disabled = submit.disabled = !views;
+  };
+  views = earlier;
+  offer();
   video.oncontextmenu = () => false;
-  video.onpause = () => (play.disabled = false);
+  video.onpause = offer;
   video.onended = () => {
     views += 1;
-    play.textContent = "Watch again";
-    ratings.disabled = submit.disabled = false;
+    offer();
+    ask("viewed", { participant, step, views });
   };
   play.onclick = () => {
     play.disabled = true;
     video.currentTime = 0;
     video.play().catch(() => (play.disabled = false));
   };
-  video.onerror = () => (play.textContent = "This browser cannot play the video");
+  video.onerror = () => {
+    video.onpause = null;
+    hint.textContent = "The video could not be played. If this happens again, open your link in another browser.";
+    Object.assign(play, { textContent: "Try again", disabled: false, onclick: () => location.reload() });
+  };
 }
+
+// A video that runs to its end in a hidden tab was not watched.
+document.addEventListener("visibilitychange", () => document.hidden && document.querySelector("video")?.pause());
 
 function nested(fields) {
   const ratings = {};
   for (const [key, answer] of Object.entries(fields)) {
     const [name, item] = key.split("/");
-    (ratings[name] ??= {})[item] = answer;
+    ratings[name] = { ...ratings[name], [item]: answer };
   }
   return ratings;
 }
 
 export const screens = {
   instructions: reading(
-    ({ n_videos }) =>
-      html`<h1>What are the laws of this world?</h1>
-        ${instructions(n_videos)}
+    (state) =>
+      html`${instructionsOr(state, instructions(state))}
         <p>Next come a few questions on these instructions. You must get them all right to take part.</p>`,
   ),
   comprehension: form(
-    ({ n_videos, questions }) =>
+    (state) =>
       page(html`<h1>Check your understanding</h1>
+        <p>You have one try, and every answer must be right.</p>
         <details>
           <summary>Read the instructions again</summary>
-          ${instructions(n_videos)}
+          ${instructionsOr(state, instructions(state))}
         </details>
-        ${questions.map(
+        ${state.questions.map(
           ({ name, text, choices }) =>
             html`<fieldset class="question">
               <legend>${text}</legend>
@@ -113,11 +129,14 @@ export const screens = {
       ({ trial, n_trials, media, questions }) =>
         html`<div class="video-trial">
           <div class="player">
-            <p class="status">Video ${trial} of ${n_trials}</p>
-            <video src="${media}" muted playsinline disablepictureinpicture></video>
-            <button type="button" id="play" class="jspsych-btn">Play</button>
+            <video src="${media}" width="640" height="480" muted playsinline disablepictureinpicture></video>
+            <div>
+              <p class="status"><b>Video ${trial} of ${n_trials}.</b> <span id="hint" role="status"></span></p>
+              <button type="button" id="play" class="jspsych-btn"></button>
+            </div>
           </div>
-          <fieldset disabled>
+          <fieldset>
+            <p class="status">If a colour or a pair is not in the video, answer “can't tell”.</p>
             ${Object.entries(questions).map(
               ([name, items]) =>
                 html`<h2>${SECTIONS[name].title}</h2>
