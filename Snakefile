@@ -1,3 +1,6 @@
+import os
+import sys
+
 from snakemake.exceptions import WorkflowError
 
 from intuphys.errors import InputError
@@ -8,6 +11,8 @@ from intuphys.workflow.upstream import with_upstream
 configfile: f"{workflow.basedir}/config/config.yaml"
 
 
+# A user's own models are imported from the folder in which the jobs run.
+sys.path.insert(0, os.getcwd())
 try:
     settings = validate_config(config)
 except InputError as error:
@@ -19,6 +24,7 @@ include: "workflow/rules/sources.smk"
 include: "workflow/rules/scenes.smk"
 include: "workflow/rules/networks.smk"
 include: "workflow/rules/derender.smk"
+include: "workflow/rules/models.smk"
 include: "workflow/rules/tower_analysis.smk"
 include: "workflow/rules/pucks.smk"
 include: "workflow/rules/puck_inference.smk"

@@ -4,7 +4,8 @@ import torch
 import torchvision
 from timing import print_ratio, seconds_per_call
 
-from intuphys.towers.photo_answers import LONGEST_SIDE, Derenderer
+from intuphys.towers.photo_answers import Derenderer
+from intuphys.towers.photos import MAX_SIDE
 from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.render import Stage, render_image
 
@@ -18,7 +19,7 @@ def main() -> None:
         baseline = seconds_per_call(lambda: resnet(torch.zeros(1, 3, 224, 224)), repeats=15)
     for task, images in {
         "A tower at 224 px": [render_image(scene) for scene in SCENES],
-        f"A tower at {LONGEST_SIDE} px": [render_image(scene, LONGEST_SIDE) for scene in SCENES],
+        f"A tower at {MAX_SIDE} px": [render_image(scene, MAX_SIDE) for scene in SCENES],
         "A refusal at 224 px": [Stage.of(scene, 224).backdrop for scene in SCENES],
     }.items():
         seconds = seconds_per_call(lambda images=images: [judge(image) for image in images], repeats=3)

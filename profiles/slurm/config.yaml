@@ -19,6 +19,4 @@ default-resources:
 set-resources:
   train_network: {gpu: 1, runtime: 1440, mem_mb_per_cpu: 0}
   train_derenderer: {gpu: 1, runtime: 1440, mem_mb_per_cpu: 0}
-  predict_with_network: {gpu: 1}
-  predict_by_neighbours: {gpu: 1, mem_mb_per_cpu: 0}
-  occlude_images: {gpu: 1}
+  predict: {mem_mb_per_cpu: 0}

@@ -15,6 +15,10 @@ class RunError(IntuphysError, RuntimeError):
     """A computation ran but has no valid result, such as a NaN loss or an unconverged sampler."""
 
 
+class ModelError(RunError):
+    """A model cannot be made, fails, or answers with something that is no probability."""
+
+
 def refuse_newer_format(path: Path, version: int, newest: int) -> None:
     if version > newest:
         raise InputError(

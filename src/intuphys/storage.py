@@ -86,6 +86,14 @@ def read_arrow(path: Path, kind: str) -> pa.Table:
     return table
 
 
+def table_kind(path: Path) -> str | None:
+    """What a file holds, if it is a table written here."""
+    try:
+        return (pq.read_schema(path).metadata or {}).get(_KIND_KEY, b"").decode() or None
+    except (pa.ArrowInvalid, OSError):
+        return None
+
+
 def write_table(table: pd.DataFrame, path: Path, kind: str) -> None:
     """Store a data frame, without its index, as Parquet marked with `kind`."""
     write_batches([pa.Table.from_pandas(table, preserve_index=False, nthreads=1)], path, kind)

@@ -219,10 +219,9 @@ def test_a_study_of_other_towers_under_the_same_ids_is_refused():
 
 
 def test_predictions_for_another_test_set_are_refused(run, tmp_path):
-    write_table(
-        read_table(run / "physnet.parquet", "tower_predictions")[1:], tmp_path / "short", "tower_predictions"
-    )
-    with pytest.raises(InputError, match="physnet has no prediction for validation tower 0"):
+    others = read_table(run / "physnet.parquet", "tower_predictions").replace({"id": {"0": "other"}})
+    write_table(others, tmp_path / "short", "tower_predictions")
+    with pytest.raises(InputError, match="towers that are not in the test sets of this run"):
         read_outcomes([tmp_path / "short"], run / "tower_truth.parquet")
 
 

@@ -1,6 +1,7 @@
 # Folders and lists that every topic shares, and what happens around each run.
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -22,6 +23,15 @@ EXTERNAL_RESULTS = f"{EXTERNAL}/{settings.preset}"
 # Each topic adds its tables and figures, and each kind of tower model its rows.
 REPORTED = []
 TOWER_MODELS = {}
+# Towers beyond the paper's, by name: other labs' sets, and a user's. See `predictions_on`.
+OUTSIDE_SETS = {}
+FURTHER_SETS = {}
+
+
+def one_of(wildcard, names):
+    """A wildcard that matches just these names."""
+    return f"{{{wildcard},{'|'.join(map(re.escape, sorted(names))) or '(?!)'}}}"
+
 
 # Jobs learn the device from their environment, since a setting in `params` would outdate finished results.
 if settings.device != "auto":

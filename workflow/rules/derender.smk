@@ -5,12 +5,6 @@ from intuphys.workflow.tower_models import derender_rows
 DERENDER_ROWS = derender_rows(settings.derender)
 TOWER_MODELS.update(DERENDER_ROWS)
 DERENDERER = "|".join(name for name, row in DERENDER_ROWS.items() if row["curve"] and row["masks"])
-# Nothing is chosen on the validation towers' predictions, and their rollouts are slow.
-DERENDER_TEST_SETS = {name: path for name, path in TOWER_TEST_SETS.items() if name != "validation"}
-
-
-def derenderer_behind(wildcards):
-    return wildcards.model.removesuffix("_point")
 
 
 def derender_schedule(wildcards):
@@ -72,56 +66,6 @@ rule calibrate_derenderer:
         mem_mb=1500,
     params:
         **job("intuphys.towers.derender.calibration:calibrate"),
-    shell:
-        JOB
-
-
-rule predict_with_derenderer:
-    """Fit cubes to every test image, then run statics and PyBullet over the posterior."""
-    input:
-        weights=lambda wildcards: f"{RESULTS}/weights/{derenderer_behind(wildcards)}.safetensors",
-        calibration=lambda wildcards: f"{RESULTS}/posteriors/{derenderer_behind(wildcards)}_calibration.json",
-        test_sets=list(DERENDER_TEST_SETS.values()),
-        dev_photos=DEV_PHOTOS,
-    output:
-        out=f"{RESULTS}/predictions/{{model,{DERENDERER}|derender_point}}.parquet",
-        gallery=f"{RESULTS}/galleries/{{model,{DERENDERER}|derender_point}}.parquet",
-    log:
-        f"{LOGS}/predict_with_derenderer/{{model}}.log",
-    benchmark:
-        f"{BENCHMARKS}/predict_with_derenderer/{{model}}.tsv"
-    threads: 1
-    resources:
-        mem_mb=1500,
-    params:
-        **job(
-            "intuphys.towers.derender.evaluation:predict",
-            uncertain=lambda wildcards: wildcards.model != "derender_point",
-            rollouts=settings.derender.rollouts,
-            datasets=list(DERENDER_TEST_SETS),
-        ),
-    shell:
-        JOB
-
-
-rule predict_directly:
-    """Run the control: the same trunk with a direct fall output."""
-    input:
-        weights=f"{RESULTS}/weights/derender_direct.safetensors",
-        test_sets=list(DERENDER_TEST_SETS.values()),
-        dev_photos=DEV_PHOTOS,
-        dev_labels=DEV_LABELS,
-    output:
-        out=f"{RESULTS}/predictions/derender_direct.parquet",
-    log:
-        f"{LOGS}/predict_directly.log",
-    benchmark:
-        f"{BENCHMARKS}/predict_directly.tsv"
-    threads: 1
-    resources:
-        mem_mb=1500,
-    params:
-        **job("intuphys.towers.derender.direct_evaluation:predict", datasets=list(DERENDER_TEST_SETS)),
     shell:
         JOB
 

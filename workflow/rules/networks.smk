@@ -1,6 +1,5 @@
-# The networks and baselines of Lerer et al. (2016).
+# Train the networks of Lerer et al. (2016), and users' own.
 
-import re
 import shutil
 
 from intuphys.workflow.tower_models import table_rows
@@ -15,8 +14,7 @@ TOWER_TEST_SETS = {
 TOWER_MODELS.update(table_rows(settings.networks))
 
 NETWORKS = settings.networks.models
-NETWORK = "{model," + "|".join(map(re.escape, NETWORKS or ["none"])) + "}"
-OCCLUSION_MAPS = [f"{RESULTS}/occlusion/physnet.parquet"] if "physnet" in NETWORKS else []
+NETWORK = one_of("model", NETWORKS)
 # Asking for a GPU where there is none would only make the jobs wait for each other.
 NETWORK_GPUS = int(shutil.which("nvidia-smi") is not None)
 
@@ -41,8 +39,9 @@ def pretraining_of(wildcards):
     return {"imagenet": imagenet_weights(model.trunk)} if model.trunk and model.pretrained else {}
 
 
-def architecture_of(wildcards):
-    return [f"intuphys.towers.nets.architectures.{NETWORKS[wildcards.model].architecture}"]
+def architecture_code(network):
+    name = network.architecture
+    return name if ":" in name else f"intuphys.towers.nets.architectures.{name}"
 
 
 def schedule_of(wildcards):
@@ -103,7 +102,7 @@ rule train_network:
     params:
         **job(
             "intuphys.towers.nets.grid:fit_network",
-            also=architecture_of,
+            also=lambda wildcards: [architecture_code(NETWORKS[wildcards.model])],
             design=lambda wildcards: NETWORKS[wildcards.model].model_dump(include=DESIGN_KEYS),
             schedule=schedule_of,
             heights=lambda wildcards: NETWORKS[wildcards.model].heights,
@@ -134,158 +133,3 @@ rule choose_learning_rate:
         **job("intuphys.towers.nets.grid:choose_rate"),
     shell:
         JOB
-
-
-rule predict_with_network:
-    """Run one trained model on every test set."""
-    input:
-        weights=f"{RESULTS}/weights/{{model}}.safetensors",
-        test_sets=list(TOWER_TEST_SETS.values()),
-        dev_photos=DEV_PHOTOS,
-    output:
-        out=f"{RESULTS}/predictions/{NETWORK}.parquet",
-        gallery=f"{RESULTS}/galleries/{NETWORK}.parquet",
-    log:
-        f"{LOGS}/predict_with_network/{{model}}.log",
-    benchmark:
-        f"{BENCHMARKS}/predict_with_network/{{model}}.tsv"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        gpu=NETWORK_GPUS,
-    params:
-        **job("intuphys.towers.nets.evaluation:predict", also=architecture_of, datasets=list(TOWER_TEST_SETS)),
-    shell:
-        JOB
-
-
-rule occlude_images:
-    """Slide a grey patch over a few images, and record how the prediction changes."""
-    input:
-        weights=f"{RESULTS}/weights/{{model}}.safetensors",
-        test_scenes=f"{SCENES}/test.parquet",
-        dev_photos=DEV_PHOTOS,
-    output:
-        out=f"{RESULTS}/occlusion/{NETWORK}.parquet",
-    log:
-        f"{LOGS}/occlude_images/{{model}}.log",
-    benchmark:
-        f"{BENCHMARKS}/occlude_images/{{model}}.tsv"
-    threads: 1
-    resources:
-        mem_mb=1500,
-        gpu=NETWORK_GPUS,
-    params:
-        **job(
-            "intuphys.towers.scoring.occlusion:write_occlusion_maps",
-            also=architecture_of,
-            count=settings.networks.occlusion_maps,
-        ),
-    shell:
-        JOB
-
-
-def baseline(module, **values):
-    return job(f"intuphys.towers.baselines.{module}:predict", datasets=list(TOWER_TEST_SETS), **values)
-
-
-rule predict_by_chance:
-    """Guess at random."""
-    input:
-        test_sets=list(TOWER_TEST_SETS.values()),
-    output:
-        out=f"{RESULTS}/predictions/random.parquet",
-    log:
-        f"{LOGS}/predict_by_chance.log",
-    benchmark:
-        f"{BENCHMARKS}/predict_by_chance.tsv"
-    threads: 1
-    resources:
-        mem_mb=600,
-    params:
-        **baseline("chance", seed=settings.seed),
-    shell:
-        JOB
-
-
-rule predict_by_centroids:
-    """Threshold the sideways offset of colour centroids."""
-    input:
-        train_scenes=f"{SCENES}/train.parquet",
-        test_sets=list(TOWER_TEST_SETS.values()),
-    output:
-        out=f"{RESULTS}/predictions/centroid_rule.parquet",
-    log:
-        f"{LOGS}/predict_by_centroids.log",
-    benchmark:
-        f"{BENCHMARKS}/predict_by_centroids.tsv"
-    threads: 1
-    resources:
-        mem_mb=600,
-    params:
-        **baseline("centroid_rule", towers=settings.networks.baseline_towers),
-    shell:
-        JOB
-
-
-rule predict_initial_mask:
-    """Give the true first mask as the last."""
-    input:
-        test_sets=list(TOWER_TEST_SETS.values()),
-    output:
-        out=f"{RESULTS}/predictions/mask_t0.parquet",
-    log:
-        f"{LOGS}/predict_initial_mask.log",
-    benchmark:
-        f"{BENCHMARKS}/predict_initial_mask.tsv"
-    threads: 1
-    resources:
-        mem_mb=600,
-    params:
-        **baseline("initial_mask"),
-    shell:
-        JOB
-
-
-rule predict_class_shares:
-    """Give every pixel the classes' shares of the training masks."""
-    input:
-        train_scenes=f"{SCENES}/train.parquet",
-        test_sets=list(TOWER_TEST_SETS.values()),
-    output:
-        out=f"{RESULTS}/predictions/class_constant.parquet",
-    log:
-        f"{LOGS}/predict_class_shares.log",
-    benchmark:
-        f"{BENCHMARKS}/predict_class_shares.tsv"
-    threads: 1
-    resources:
-        mem_mb=600,
-    params:
-        **baseline("class_constant", towers=settings.networks.baseline_towers),
-    shell:
-        JOB
-
-
-if (neighbours := settings.networks.feature_knn) is not None:
-
-    rule predict_by_neighbours:
-        """Vote among the ten training towers with the nearest pretrained features."""
-        input:
-            imagenet=imagenet_weights(neighbours.trunk),
-            train_scenes=f"{SCENES}/train.parquet",
-            test_sets=list(TOWER_TEST_SETS.values()),
-        output:
-            out=f"{RESULTS}/predictions/feature_knn.parquet",
-        log:
-            f"{LOGS}/predict_by_neighbours.log",
-        benchmark:
-            f"{BENCHMARKS}/predict_by_neighbours.tsv"
-        threads: 1
-        resources:
-            mem_mb=1500 + neighbours.towers // 50,
-            gpu=NETWORK_GPUS,
-        params:
-            **baseline("neighbours", **neighbours.model_dump()),
-        shell:
-            JOB

@@ -42,6 +42,7 @@ rule score_tower_models:
         accuracy=f"{RESULTS}/tables/fall_accuracy.csv",
         by_height=f"{RESULTS}/tables/tower_accuracy_by_height.csv",
         by_margin=f"{RESULTS}/tables/tower_accuracy_by_margin.csv",
+        by_fitting=f"{RESULTS}/tables/tower_accuracy_by_fitting.csv",
         reliability=f"{RESULTS}/tables/tower_reliability.csv",
         masks=f"{RESULTS}/tables/tower_mask_scores.csv",
     log:

@@ -15,7 +15,7 @@ from intuphys.stats.intervals import Bootstrap, wilson
 from intuphys.towers.photos import read_labels
 from intuphys.towers.predictions.submission import Submission
 from intuphys.towers.scoring import paper
-from intuphys.towers.scoring.outcomes import join_truth, stack_truth, with_real_splits
+from intuphys.towers.scoring.outcomes import stack_truth, with_real_splits
 from intuphys.towers.scoring.tables import fall_accuracy, people_as_models
 from intuphys.towers.world.scene import SceneTable
 
@@ -33,14 +33,13 @@ def scoreboard(predictions: Path, labels: Path | None, results: Path | None) -> 
     submission = Submission(predictions)
     if results and not results.is_dir():
         raise InputError(f"{results} is not a folder. --results takes a run, such as results/standard.")
-    people = pd.DataFrame(columns=["model", "dataset", "label"])
+    people = pd.DataFrame(columns=["model", "dataset", "id", "label"])
     if labels:
         run = results or _first_run(ACCURACY)
         truth = stack_truth({labels.resolve().parent.name: read_labels(labels)})
-        answers = submission.predictions(submission.ids_among(truth["id"]), truth, f"is not in {labels}")
+        answers = submission.predictions(_ids(truth), f"is not in {labels}")
     else:
-        ids = submission.built_in_ids()
-        are_photos = [name.isdigit() for name in ids]
+        are_photos = submission.are_paper_photos()
         run = results or _first_run(ACCURACY if all(are_photos) else SCENE_SETS["synthetic"])
         tables = {} if all(are_photos) else _scene_summaries(run)
         if any(are_photos):
@@ -48,18 +47,22 @@ def scoreboard(predictions: Path, labels: Path | None, results: Path | None) -> 
                 records = download("tower_records", Path(folder))
                 tables["real"], responses = parse_labels(records), parse_responses(records)
         truth = stack_truth(tables)
-        answers = submission.predictions(ids, truth, _unknown_tower(run))
+        answers = submission.predictions(_ids(truth), _unknown_tower(run))
         if any(are_photos):
             people = people_as_models(join_trials(responses, truth))
 
     outcomes = _outcomes(answers, truth)
     datasets = outcomes["dataset"].unique()
-    scored = fall_accuracy(outcomes, people[:0], Bootstrap()).assign(source="yours")
-    others = [_people_rows(people), _our_rows(run, scored), _paper_rows()]
+    scored = fall_accuracy(outcomes, people[:0], Bootstrap(), truth).assign(source="yours")
+    others = [_people_rows(people, truth), _our_rows(run, scored), _paper_rows()]
     board = pd.concat([scored.assign(label=scored["model"]), *others]).reindex(columns=COLUMNS)
     ranked = board.sort_values("accuracy", ascending=False, kind="stable")
     ordered = pd.DataFrame({"dataset": datasets}).merge(ranked)
     return ordered[COLUMNS].astype({"n": "int64", "refused": "Int64"})
+
+
+def _ids(truth: pd.DataFrame) -> dict[str, pd.Series]:
+    return {str(dataset): rows["id"] for dataset, rows in truth.groupby("dataset")}
 
 
 def _first_run(needed: str) -> Path | None:
@@ -89,14 +92,14 @@ def _outcomes(answers: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
         towers = towers[towers["split"].isin(towers.loc[towers["id"].isin(rows["id"]), "split"])]
         if left_out := len(towers) - len(rows):
             _note(f"{model} lacks {left_out:,} of {len(towers):,} {dataset} towers: they count as misses.")
-        parts.append(with_real_splits(join_truth(rows, towers)))
+        parts.append(with_real_splits(towers.merge(rows, how="left").assign(model=model)))
     return pd.concat(parts)
 
 
-def _people_rows(people: pd.DataFrame) -> pd.DataFrame:
+def _people_rows(people: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
     if people.empty:
         return pd.DataFrame()
-    rows = fall_accuracy(people[:0], people, Bootstrap())
+    rows = fall_accuracy(people[:0], people, Bootstrap(), truth)
     return rows.merge(people[["model", "label"]].drop_duplicates()).assign(source="people")
 
 

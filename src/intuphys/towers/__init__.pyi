@@ -1,4 +1,8 @@
 from .export import export_towers as export_towers
+from .models import load_model as load_model
+from .predictions.predictor import Model as Model
+from .predictions.predictor import Prediction as Prediction
+from .scoring.comparing import score as score
 from .world.generation import generate as generate
 from .world.render import render as render
 from .world.scene import Scene as Scene

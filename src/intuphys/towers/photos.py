@@ -44,7 +44,8 @@ class Photos(Mapping[str, NDArray[np.uint8]]):
         return len(self.pngs)
 
 
-MAX_SIDE = 1024
+# Larger pictures are shrunk to this: the smallest block that is searched for keeps all useful detail.
+MAX_SIDE = 1440
 OUTCOMES = {
     **dict.fromkeys(("1", "1.0", "true", "yes", "fall", "falls", "fell"), True),
     **dict.fromkeys(

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from intuphys.code_digest import PACKAGE, code_digest, is_package_module
+from intuphys.code_digest import PACKAGE, code_digest
 
 # Snakemake reruns a job when this text changes, so it fills in PYTHON, which differs between clones.
 JOB = (
@@ -22,10 +22,9 @@ def job(
     """Return the `params` of a rule whose shell command is `JOB`.
 
     `function` is "module:name". It is called with `settings` and the rule's named inputs, outputs and
-    wildcards. `also` names modules that it loads by name, and files or folders (relative to the package)
+    wildcards. `also` names code that it loads by name, and files or folders (relative to the package)
     that it reads. `also` and each setting may be a function of the wildcards.
     """
-    module = function.partition(":")[0]
 
     def resolved(value: Any, wildcards: Any) -> Any:
         return value(wildcards) if callable(value) else value
@@ -39,13 +38,13 @@ def job(
         "settings": lambda wildcards: to_json(
             {name: resolved(value, wildcards) for name, value in settings.items()}
         ).decode(),
-        "code": lambda wildcards: _digest([module, *resolved(also, wildcards)]),
+        "code": lambda wildcards: _digest([function, *resolved(also, wildcards)]),
         "files": files,
     }
 
 
 def _digest(names: list[str]) -> str:
-    modules = [name for name in names if is_package_module(name)]
+    modules = [name for name in names if not (PACKAGE / name).exists()]
     digest = hashlib.sha256(code_digest(*modules).encode())
     for data in sorted(PACKAGE / name for name in names if name not in modules):
         for path in sorted(data.rglob("*.*")) if data.is_dir() else [data]:

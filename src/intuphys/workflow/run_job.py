@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, TextIO, get_origin, get_type_hints
 
 from pydantic import TypeAdapter
 
-from intuphys.errors import IntuphysError
+from intuphys.errors import IntuphysError, ModelError
 from intuphys.process import end_with, spare_full_collections
 
 
@@ -62,6 +62,8 @@ def main(function: str, settings: str, files: str, threads: str, log: str, paren
                     offered=from_rule["wildcards"] | {"threads": int(threads)},
                 )
             except (IntuphysError, OSError) as error:
+                if isinstance(error, ModelError) and error.__cause__:  # the fault is in the user's code
+                    traceback.print_exception(error.__cause__)
                 print(f"Error: {error}")
                 return 1
             except Exception:

@@ -3,11 +3,10 @@
 import filecmp
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import yaml
 
 from intuphys.errors import InputError
+from intuphys.storage import table_kind
 from intuphys.workflow.programs import run
 from intuphys.workflow.sharing import DVC_LOCK, DVC_YAML, record, require_repository
 
@@ -67,7 +66,9 @@ def check_publishable(files: list[Path]) -> int:
     """Return the size of `files`, refusing outside data and more than the store may hold."""
     outside = [path for path in EXTERNAL.rglob("*") if path.is_file()]
     for path in files:
-        if _kind(path) in OUTSIDE_KINDS or any(filecmp.cmp(path, other, shallow=False) for other in outside):
+        if table_kind(path) in OUTSIDE_KINDS or any(
+            filecmp.cmp(path, other, shallow=False) for other in outside
+        ):
             raise InputError(f"{path} holds outside data, which must stay under {EXTERNAL}.")
     sizes = {path: path.stat().st_size for path in files}
     total = sum(sizes.values())
@@ -78,10 +79,3 @@ def check_publishable(files: list[Path]) -> int:
             f"The largest: {', '.join(f'{path} ({sizes[path] / 1e6:.1f} MB)' for path in largest)}."
         )
     return total
-
-
-def _kind(path: Path) -> str | None:
-    try:
-        return (pq.read_schema(path).metadata or {}).get(b"intuphys.kind", b"").decode()
-    except pa.ArrowInvalid:
-        return None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from intuphys.workflow.config.towers import Derender, Model, Networks
+from intuphys.workflow.config.towers import Derender, NetworkEntry, Networks, OwnModel
 
 ALL_HEIGHTS = [2, 3, 4]
 IN_THE_PAPER = {
@@ -16,7 +16,7 @@ TRUNK_TITLES = {
     "timm/inception_v3.tv_in1k": "Inception-v3",
     "torchvision/googlenet": "GoogLeNet",
 }
-# The label and the group of each architecture. A user's own is listed by name, as a mask model.
+# The label and the group of each architecture. A further one is listed by name.
 ARCHITECTURES = {
     "classifier": ("{trunk}", "classifier"),
     "physnet": ("PhysNet ({trunk})", "mask"),
@@ -34,7 +34,7 @@ def table_rows(settings: Networks) -> dict[str, dict[str, Any]]:
     rows["mask_t0"] = _baseline("Mask at t = 0") | {"falls": False, "masks": True}
     rows["class_constant"] = _baseline("Class-constant mask") | {"falls": False, "masks": True}
     for name, model in settings.models.items():
-        row = _trained(model, settings.models)
+        row = _trained(name, model, settings.models)
         if row["label"] in [earlier["label"] for earlier in rows.values()]:
             row["label"] += f" [{name}]"
         rows[name] = row
@@ -50,8 +50,18 @@ def _baseline(label: str) -> dict[str, Any]:
     return {"label": label, "group": "baseline", "heights": ALL_HEIGHTS, **abilities}
 
 
-def _trained(model: Model, models: Mapping[str, Model]) -> dict[str, Any]:
+def own_rows(models: Mapping[str, OwnModel]) -> dict[str, dict[str, Any]]:
+    """Return the same for a user's finished models. Any factory's model may turn out to predict masks."""
+    return {
+        name: _baseline(model.label or name) | {"group": "own", "gallery": model.factory is not None}
+        for name, model in models.items()
+    }
+
+
+def _trained(name: str, model: NetworkEntry, models: Mapping[str, NetworkEntry]) -> dict[str, Any]:
     unlisted = (model.architecture + (" ({trunk})" if model.trunk else ""), "mask")
+    if ":" in model.architecture:
+        unlisted = (name, "own")
     pattern, group = ARCHITECTURES.get(model.architecture, unlisted)
     row = {
         "label": pattern.format(trunk=_title(model.trunk)),
@@ -59,7 +69,7 @@ def _trained(model: Model, models: Mapping[str, Model]) -> dict[str, Any]:
         "heights": model.heights,
         "falls": True,
         "masks": group != "classifier",
-        "gallery": group == "mask",
+        "gallery": group in ("mask", "own"),
         "curve": True,
         "examples": model.steps * model.batch_size,
     }

@@ -3,8 +3,9 @@ import pytest
 import torch
 from sklearn.neighbors import KNeighborsClassifier
 
-from intuphys.storage import read_table
-from intuphys.towers.baselines import centroid_rule, chance, class_constant, initial_mask, neighbours
+from intuphys import towers
+from intuphys.towers.baselines import centroid_rule, guesses, neighbours
+from intuphys.towers.scoring.evaluation import evaluate
 from intuphys.towers.scoring.masks import mask_iou, mask_log_likelihood
 from intuphys.towers.world.scene import SceneTable
 
@@ -42,22 +43,21 @@ def test_fitted_rule_finds_the_threshold_and_is_undecided_without_a_tower():
 
 def test_chance_is_uniform_and_independent_of_the_batch():
     images = np.random.default_rng(0).integers(0, 256, (1000, 2, 2, 3), dtype=np.uint8)
-    guesses = chance.guess(images, seed=1).p_fall
-    assert np.quantile(guesses, [0.25, 0.5, 0.75]) == pytest.approx([0.25, 0.5, 0.75], abs=0.05)
-    assert chance.guess(images[7:8], seed=1).p_fall == guesses[7]
+    said = guesses.chance(seed=1)(images)
+    assert np.quantile(said, [0.25, 0.5, 0.75]) == pytest.approx([0.25, 0.5, 0.75], abs=0.05)
+    assert guesses.chance(seed=1)(images[7:8]) == [said[7]]
 
 
 def test_class_constant_scores_minus_the_entropy_and_no_iou():
     masks = np.zeros((4, 56, 56), np.uint8)
     masks[3, :14] = 2
-    final = class_constant.fit([masks])(np.zeros((1, 224, 224, 3))).log_masks[:, -1]
+    final = guesses.class_shares([masks])(np.zeros((1, 224, 224, 3))).log_masks[:, -1]
     assert mask_log_likelihood(final, masks[3:]) == pytest.approx([0.25 * np.log(0.25) + 0.75 * np.log(0.75)])
     assert mask_iou(final, masks[3:]) == [0]
 
 
-def test_initial_mask_is_right_just_for_standing_towers(scene_file, photo_file, tmp_path):
-    initial_mask.predict(["synthetic", "real"], [scene_file, photo_file], tmp_path / "p")
-    table = read_table(tmp_path / "p", "tower_predictions").merge(SceneTable.read(scene_file).summary)
+def test_initial_mask_is_right_just_for_standing_towers(scene_file):
+    table = evaluate(towers.load_model("mask_t0"), "", scene_file).merge(SceneTable.read(scene_file).summary)
     assert (table.mask_iou[~table.fell] > 0.9).all()
     assert table.mask_iou[table.fell].mean() < 0.6
     assert (table.mask_log_likelihood[table.fell] == -np.inf).all()

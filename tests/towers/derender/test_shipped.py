@@ -7,16 +7,17 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from intuphys.towers.derender.evaluation import DerenderPredictor
-from intuphys.towers.derender.shipped import SHIPPED, load_shipped
+from intuphys import towers
+from intuphys.sources.tower_photos import fetch_photos
+from intuphys.towers.derender.shipped import SHIPPED
 from intuphys.towers.nets.weights import read_weights
 from intuphys.towers.photo_answers import Derenderer
 from intuphys.towers.scoring.masks import mask_iou
+from intuphys.towers.stimuli import read_stimuli
 from intuphys.towers.world.boxes import upright_poses
 from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.label_check import PlainWorld
 from intuphys.towers.world.render import Stage, render_image, render_masks
-from intuphys.towers.world.simulation import Simulator
 
 
 @pytest.fixture(scope="module")
@@ -105,11 +106,17 @@ def test_pictures_without_a_tower_are_refused(judge, scenes):
     assert [judge(picture).p_fall for picture in pictures] == [None] * len(pictures)
 
 
+def test_the_dev_photos_are_judged_as_well_as_the_docs_say(mirror, tmp_path, monkeypatch):
+    monkeypatch.setenv("INTUPHYS_MIRROR", str(mirror))
+    photos, labels = fetch_photos("dev", tmp_path)
+    (row,) = towers.score(towers.load_model("derender").predict(photos), labels).itertuples()
+    # Another processor may round a tower or two to the other side.
+    assert row.n == 153 and row.accuracy >= 0.869 - 2.5 / 153
+
+
 def test_masks_show_the_tower_now_and_its_fall_later(scenes):
     chosen = [scene for scene in scenes if scene.n_blocks <= 3]
-    with Simulator() as simulator:
-        predictor = DerenderPredictor(*load_shipped(), simulator, rollouts=4, uncertain=True)
-        log_masks = predictor(np.stack([render_image(scene) for scene in chosen])).log_masks
+    log_masks = Derenderer(rollouts=4).answer(list(read_stimuli(chosen))).log_masks()
     truth, fell = np.stack([render_masks(scene) for scene in chosen]), [scene.fell for scene in chosen]
     np.testing.assert_allclose(np.exp(log_masks).sum(axis=2), 1)
     assert mask_iou(log_masks[:, 0], truth[:, 0]).mean() > 0.93

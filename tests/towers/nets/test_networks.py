@@ -8,12 +8,11 @@ import pytest
 import torch
 from torch.utils.data import default_collate
 
-from intuphys.code_digest import _read_module
+from intuphys import towers
 from intuphys.errors import InputError
 from intuphys.storage import read_table, write_table
 from intuphys.towers.nets import training
 from intuphys.towers.nets.dataset import TowerDataset
-from intuphys.towers.nets.evaluation import predict
 from intuphys.towers.nets.grid import choose_rate, fit_network
 from intuphys.towers.nets.inference import load_predictor
 from intuphys.towers.nets.learner import Schedule
@@ -82,13 +81,12 @@ def test_physnet_at_the_papers_size_goes_from_7_to_56():
     assert network(torch.zeros(1, 3, 224, 224)).masks.shape == (1, 4, 5, 56, 56)
 
 
-def test_reloaded_weights_reproduce_the_validation_loss(scene_file, photo_file, tmp_path, monkeypatch):
+def test_reloaded_weights_reproduce_the_validation_loss(scene_file, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "has_fast_bfloat16", lambda device: False)  # prediction is always float32
     curve = fit(tmp_path, scene_file, Design("physnet", TINY, 32, skips=True), heights=(2, 3))
-    predict(
-        "net", tmp_path / "weights", ["synthetic"], [scene_file], photo_file, tmp_path / "p", tmp_path / "g"
+    table = (
+        towers.load_model(tmp_path / "weights").predict(scene_file).merge(SceneTable.read(scene_file).summary)
     )
-    table = read_table(tmp_path / "p", "tower_predictions").merge(SceneTable.read(scene_file).summary)
     seen = table[table.n_blocks < 4]
     loss = -np.log(np.where(seen.fell, seen.p_fall, 1 - seen.p_fall)).mean()
     assert loss == pytest.approx(curve.value["fall"], abs=1e-5)
@@ -130,19 +128,24 @@ def test_foreign_weights_are_refused(tmp_path, description, message):
         load_predictor(tmp_path / "w")
 
 
-@pytest.mark.parametrize("job", ["fitting", "evaluation", "sensitivity"])
-def test_jobs_reach_no_architecture_so_editing_one_reruns_no_other(job):
-    reached, pending = set(), {f"intuphys.towers.nets.{job}"}
-    while pending:
-        reached |= pending
-        pending = set().union(*(_read_module(module)[1] for module in pending)) - reached
-    assert "intuphys.towers.nets.network" in reached
-    assert not any("architectures" in module for module in reached)
+def test_a_users_own_module_is_trained_and_its_file_runs_no_code_unasked(scene_file, tmp_path, monkeypatch):
+    (tmp_path / "lab_nets.py").write_text(
+        "from torch import nn\n"
+        "def build(image_size): return nn.Sequential(nn.Flatten(), nn.Linear(3 * image_size**2, 1))\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(training, "has_fast_bfloat16", lambda device: False)
+    curve = fit(tmp_path, scene_file, Design("lab_nets:build", None, 16), heights=(2, 3, 4))
+    with pytest.raises(InputError, match="needs the code of lab_nets:build"):
+        towers.load_model(tmp_path / "weights")
+    model = towers.load_model(tmp_path / "weights", architecture="lab_nets:build")
+    assert towers.score(model, scene_file).accuracy[0] == pytest.approx(curve.value["accuracy"])
 
 
 def test_jobs_run_on_a_bare_gpu_node():
     code = (
-        "import sys, intuphys.towers.nets.evaluation, intuphys.towers.nets.architectures.physnet\n"
+        "import sys, intuphys.towers.scoring.evaluation, intuphys.towers.nets.inference\n"
+        "import intuphys.towers.nets.architectures.physnet\n"
         "assert 'pytorch_lightning' not in sys.modules\n"
         "import intuphys.towers.nets.grid\n"
         "print({'pybullet', 'snakemake', 'pymc'} & sys.modules.keys())"

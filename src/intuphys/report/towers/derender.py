@@ -6,7 +6,7 @@ from typing import Any
 from intuphys.charts import new_figure, save_figure
 from intuphys.towers.derender.drawing import draw_outcome, draw_overlay
 from intuphys.towers.derender.forecast import read_sketches
-from intuphys.towers.predictions.examples import showcase
+from intuphys.towers.stimuli import showcase
 from intuphys.towers.world.render import render_image
 from intuphys.towers.world.scene import MASK_TIMES
 from intuphys.towers.world.simulation import FRAMES_PER_SECOND

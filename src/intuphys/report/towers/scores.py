@@ -1,5 +1,6 @@
 """Charts of the tower models' scores, in names and colours that they keep from one to the next."""
 
+from itertools import cycle
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -33,7 +34,7 @@ def featured_lines(roster: Path) -> dict[str, dict[str, Any]]:
     models = read_result(roster).query("featured").iloc[::-1]
     return {
         row.model: {"label": row.label, "color": color, "marker": marker}
-        for row, color, marker in zip(models.itertuples(), charts.PALETTE, charts.MARKERS, strict=False)
+        for row, color, marker in zip(models.itertuples(), cycle(charts.PALETTE), cycle(charts.MARKERS))
     }
 
 

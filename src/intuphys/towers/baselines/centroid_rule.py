@@ -1,6 +1,5 @@
 """Judge a tower by the sideways offset of its colours' centroids, with no network and no third dimension."""
 
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from intuphys.errors import RunError
+from intuphys.towers.baselines.guesses import training_towers
 from intuphys.towers.predictions.predictor import Prediction, Predictor
-from intuphys.towers.predictions.writing import write_predictions
 from intuphys.towers.world.render import render_image
-from intuphys.towers.world.scene import SceneTable
 
 HUES = np.array([355, 130, 222, 54])  # red, green, blue and yellow paint, in degrees
 HUE_TOLERANCES = np.array([22, 40, 28, 18])
@@ -78,7 +76,6 @@ def fit(offsets: NDArray[np.float64], fell: NDArray[np.bool_]) -> Predictor:
         lambda line: np.logaddexp(0, -signs * line[1] * (offsets[found] - line[0])).mean(), x0=(0.3, 5.0)
     )
     threshold, slope = fitted.x
-    print(f"Centroid rule: threshold {threshold:.3f} block widths, slope {slope:.1f}")
 
     def predictor(images: NDArray[np.uint8]) -> Prediction:
         seen = np.array([largest_offset(image) for image in images])
@@ -87,8 +84,8 @@ def fit(offsets: NDArray[np.float64], fell: NDArray[np.bool_]) -> Predictor:
     return predictor
 
 
-def predict(train_scenes: Path, towers: int, datasets: list[str], test_sets: list[Path], out: Path) -> None:
-    scenes = list(islice(SceneTable.read(train_scenes), towers))
+def centroid_rule(train_scenes: Path | None = None, towers: int = 400) -> Predictor:
+    """Fit the rule to synthetic training towers."""
+    scenes = training_towers(train_scenes, towers)
     offsets = np.array([largest_offset(render_image(scene)) for scene in scenes])
-    predictor = fit(offsets, np.array([scene.fell for scene in scenes]))
-    write_predictions("centroid_rule", predictor, datasets, test_sets, out)
+    return fit(offsets, np.array([scene.fell for scene in scenes]))

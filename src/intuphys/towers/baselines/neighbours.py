@@ -12,8 +12,7 @@ from intuphys.towers.nets.dataset import TowerDataset
 from intuphys.towers.nets.hardware import best_device
 from intuphys.towers.nets.network import as_batch
 from intuphys.towers.nets.trunks import Trunk
-from intuphys.towers.predictions.predictor import Prediction
-from intuphys.towers.predictions.writing import BATCH_SIZE, write_predictions
+from intuphys.towers.predictions.predictor import BATCH_SIZE, Predictor
 
 NEIGHBOURS = 10
 TIE_BREAK = 1e-3
@@ -27,16 +26,7 @@ def vote(queries: torch.Tensor, features: torch.Tensor, fell: torch.Tensor) -> t
 
 
 @torch.inference_mode()
-def predict(
-    trunk: str,
-    imagenet: Path,
-    image_size: int,
-    towers: int,
-    train_scenes: Path,
-    datasets: list[str],
-    test_sets: list[Path],
-    out: Path,
-) -> None:
+def neighbours(trunk: str, imagenet: Path, image_size: int, towers: int, train_scenes: Path) -> Predictor:
     device = best_device()
     describe = Trunk(trunk, image_size, imagenet).eval()
     describe.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -48,9 +38,8 @@ def predict(
     ]
     features, fell = (torch.cat(column) for column in zip(*described, strict=True))
 
-    def predictor(images: NDArray[np.uint8]) -> Prediction:
-        return Prediction(
-            vote(describe(as_batch(images, image_size).to(device)), features, fell).cpu().numpy()
-        )
+    @torch.inference_mode()
+    def predictor(images: NDArray[np.uint8]) -> np.ndarray:
+        return vote(describe(as_batch(images, image_size).to(device)), features, fell).cpu().numpy()
 
-    write_predictions("feature_knn", predictor, datasets, test_sets, out)
+    return predictor

@@ -41,6 +41,12 @@ def fall_chances(posterior: Posterior, needed_angle: float, slack: float) -> np.
     return np.where(posterior.tipping_joints == NO_JOINT, ndtr(excess), 1)
 
 
+def static_chance(posterior: Posterior) -> float:
+    """Return the chance of a fall by statics alone, with no number fitted to any photo's label."""
+    falls = (posterior.margins.min(axis=1) < 0) | (posterior.tipping_joints != NO_JOINT)
+    return min(float(posterior.weights @ falls), 1)
+
+
 def fall_probability(posterior: Posterior, calibration: Calibration) -> float:
     chances = fall_chances(posterior, calibration.needed_angle, calibration.slack)
     return min(float(posterior.weights @ chances), 1)

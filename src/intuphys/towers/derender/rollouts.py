@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from intuphys.towers.derender.layout import upright_stack
 from intuphys.towers.derender.reconstruction import Reconstruction
-from intuphys.towers.predictions.predictor import MASK_CLASSES, MASK_SIZE
+from intuphys.towers.predictions.predictor import MASK_CLASSES, MASK_SHAPE, MASK_SIZE
 from intuphys.towers.world.boxes import upright_poses
 from intuphys.towers.world.look import PAINTS
 from intuphys.towers.world.render import class_masks
@@ -35,6 +35,8 @@ STANDING_SAMPLES = 16
 # A few rollouts give ragged masks, so each is a mixture of blurs: (width in mask pixels, share).
 BLURS = ((0.4, 0.93), (1.5, 0.05), (6.0, 0.02))
 FLOOR = 2e-5
+# With no tower found, every pixel gets about the classes' usual shares.
+BLIND_MASKS = np.broadcast_to(np.array([0.9, 0.025, 0.025, 0.025, 0.025])[:, None, None], MASK_SHAPE)
 
 
 def future_masks(

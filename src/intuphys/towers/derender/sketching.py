@@ -6,7 +6,7 @@ import torch
 
 from intuphys.towers.derender.forecast import Calibration, Sketch, write_sketches
 from intuphys.towers.derender.reconstruction import load_network, reconstruct
-from intuphys.towers.predictions.examples import showcase
+from intuphys.towers.stimuli import showcase
 
 
 def sketch_showcase(weights: Path, calibration: Path, test_scenes: Path, dev_photos: Path, out: Path) -> None:

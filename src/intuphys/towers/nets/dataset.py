@@ -10,7 +10,8 @@ from torch.utils.data import Dataset
 
 from intuphys.errors import InputError
 from intuphys.towers.nets.network import as_tensor
-from intuphys.towers.predictions.predictor import IMAGE_SIZE, MASK_SIZE
+from intuphys.towers.predictions.predictor import MASK_SIZE
+from intuphys.towers.stimuli import IMAGE_SIZE
 from intuphys.towers.world.render import render_image, render_masks
 from intuphys.towers.world.scene import Scene, SceneTable
 from intuphys.towers.world.shapes import masses_of

@@ -1,6 +1,6 @@
 """Turn a file of trained weights into a predictor. This needs no Lightning and no config."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +14,22 @@ from intuphys.towers.nets.weights import read_weights
 from intuphys.towers.predictions.predictor import Prediction, Predictor
 
 
-def load_predictor(weights: Path) -> Predictor:
-    """Load a network trained by the workflow. It predicts in float32, on a GPU if there is one."""
+def load_predictor(weights: Path, architecture: str | None = None) -> Predictor:
+    """Load a network trained by the workflow. It predicts in float32, on a GPU if there is one.
+
+    A file alone never makes us run outside code: a user's own `architecture` must be named here.
+    """
     state, description = read_weights(weights)
     try:
         design = Design(**{field.name: description[field.name] for field in fields(Design)})
     except KeyError as error:
         raise InputError(f"{weights} holds no fall-prediction network: it names no {error}.") from error
-    network = build_network(design)
+    if ":" in design.architecture and architecture is None:
+        raise InputError(
+            f"{weights} needs the code of {design.architecture}. If you trust that, load it with "
+            f"towers.load_model(FILE, architecture={design.architecture!r})."
+        )
+    network = build_network(replace(design, architecture=architecture or design.architecture))
     try:
         network.load_state_dict(state)
     except RuntimeError as error:

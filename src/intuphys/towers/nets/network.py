@@ -1,9 +1,10 @@
 """What all architectures share: their design, inputs, outputs and loss."""
 
-import importlib
 import importlib.util
+import inspect
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,16 @@ from PIL import Image
 from torch import nn
 from torch.nn import functional
 
-from intuphys.errors import InputError
-from intuphys.towers.predictions.predictor import MASK_CLASSES, MASK_SIZE
+from intuphys.errors import InputError, ModelError
+from intuphys.towers.predictions.predictor import MASK_SHAPE
 
 
 @dataclass(frozen=True)
 class Design:
-    """`architecture` names a module of `architectures`, and `trunk` is `timm/NAME` or `torchvision/NAME`."""
+    """`architecture` is a module of `architectures` or a user's `module:function`.
+
+    `trunk` is `timm/NAME` or `torchvision/NAME`.
+    """
 
     architecture: str
     trunk: str | None
@@ -41,7 +45,6 @@ def as_batch(images: NDArray[np.uint8], size: int) -> torch.Tensor:
     return torch.stack([as_tensor(image, size) for image in images])
 
 
-MASK_SHAPE = (4, MASK_CLASSES, MASK_SIZE, MASK_SIZE)
 # For each of the top three joints: the load's offset to the right and ahead, and its margin.
 JOINT_SHAPE = (3, 3)
 JOINT_UNIT = 0.2  # block widths, about the spread of these targets
@@ -107,9 +110,37 @@ def expect_background(bias: torch.Tensor) -> None:
         bias.zero_().view(*MASK_SHAPE[:2], -1)[:, 0] = 3.6
 
 
+class PlainClassifier(Network):
+    """Any module from images (n, 3, size, size), scaled from 0 to 1, to one fall logit for each."""
+
+    def __init__(self, design: Design, module: nn.Module) -> None:
+        super().__init__(design)
+        self.module = module
+
+    def forward(self, images: torch.Tensor) -> Outputs:
+        logits = self.module(images / 255)
+        if not isinstance(logits, torch.Tensor) or logits.shape not in [(len(images),), (len(images), 1)]:
+            found = getattr(logits, "shape", type(logits).__name__)
+            raise ModelError(f"{self.design.architecture} must give one logit for each image, not {found}.")
+        return Outputs(logits.flatten())
+
+
 def build_network(design: Design, imagenet: Path | None = None) -> Network:
     """Import only the design's own architecture, so that editing another reruns nothing here."""
-    module = f"intuphys.towers.nets.architectures.{design.architecture}"
-    if not design.architecture.isidentifier() or importlib.util.find_spec(module) is None:
-        raise InputError(f"There is no architecture named {design.architecture}.")
-    return importlib.import_module(module).build(design, imagenet)
+    factory = design.architecture
+    if ":" not in factory:
+        module = f"intuphys.towers.nets.architectures.{factory}"
+        if not factory.isidentifier() or importlib.util.find_spec(module) is None:
+            raise InputError(f"There is no architecture named {factory}.")
+        return resolve_name(f"{module}:build")(design, imagenet)
+    offered = {"design": design, "imagenet": imagenet, "image_size": design.image_size}
+    try:
+        build = resolve_name(factory)
+        network = build(
+            **{name: offered[name] for name in inspect.signature(build).parameters.keys() & offered}
+        )
+    except Exception as error:
+        raise ModelError(f"The architecture {factory} failed: {type(error).__name__}: {error}") from error
+    if not isinstance(network, nn.Module):
+        raise ModelError(f"The architecture {factory} must return a torch.nn.Module, not {network!r}.")
+    return network if isinstance(network, Network) else PlainClassifier(design, network)

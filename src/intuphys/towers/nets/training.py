@@ -17,7 +17,7 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 from torch.utils.data import DataLoader, Dataset, default_collate
 
-from intuphys.code_digest import code_digest, is_package_module
+from intuphys.code_digest import code_digest, is_followed
 from intuphys.errors import RunError
 from intuphys.storage import write_table
 from intuphys.towers.nets.hardware import best_device, has_fast_bfloat16, without_tf32
@@ -135,7 +135,7 @@ def _fingerprint(
 ) -> str:
     modules = {type(part).__module__ for part in (examples, *model.modules())} | {__name__}
     parts = [
-        code_digest(*filter(is_package_module, modules)),
+        code_digest(*sorted(filter(is_followed, modules))),
         tensor_digest(model.state_dict()),
         tensor_digest(default_collate([examples[0]])),
         asdict(schedule),

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from intuphys.progress import progress
 from intuphys.storage import write_table
-from intuphys.towers.nets.inference import load_predictor
-from intuphys.towers.predictions.examples import showcase
-from intuphys.towers.predictions.predictor import Predictor
+from intuphys.towers.predictions.predictor import Model
+from intuphys.towers.scoring.evaluation import Recipe
+from intuphys.towers.stimuli import showcase, showcase_set
 
 GRID = 14
 SIGMA = 0.2  # of the image's width
@@ -25,26 +25,32 @@ def occlude(image: NDArray[np.uint8], row: int, column: int) -> NDArray[np.uint8
     return np.rint(image + opacity * (np.float32(GREY) - image)).astype(np.uint8)
 
 
-def occlusion_map(predictor: Predictor, image: NDArray[np.uint8]) -> pd.DataFrame:
+def occlusion_map(model: Model, image: NDArray[np.uint8]) -> pd.DataFrame:
     """Return `row`, `column`, the plain `p_fall`, and its `change` with the patch there."""
-    plain = float(predictor(image[None]).p_fall[0])
-    occluded = [
-        predictor(np.stack([occlude(image, row, column) for column in range(GRID)])).p_fall
-        for row in range(GRID)
-    ]
+    (plain,) = model.predict(image)["p_fall"]
     rows, columns = np.indices((GRID, GRID)).reshape(2, -1)
-    change = np.concatenate(occluded) - plain
+    change = (
+        model.predict([occlude(image, *cell) for cell in zip(rows, columns, strict=True)])["p_fall"] - plain
+    )
     return pd.DataFrame({"row": rows, "column": columns, "p_fall": plain, "change": change})
 
 
-def write_occlusion_maps(weights: Path, test_scenes: Path, dev_photos: Path, count: int, out: Path) -> None:
+def write_occlusion_maps(
+    model: str,
+    recipe: Recipe,
+    model_files: list[Path],
+    test_scenes: Path,
+    dev_photos: Path,
+    count: int,
+    out: Path,
+) -> None:
     """Map `count` test towers, the tallest first, and as many dev photos."""
-    predictor = load_predictor(weights)
+    made = recipe.make(model, model_files)
     examples = showcase(test_scenes, dev_photos, falling=1, standing=1, photos=count)
     towers = [example for example in examples if example.scene is not None][::-1][:count]
     photos = [example for example in examples if example.scene is None]
     maps = [
-        occlusion_map(predictor, example.image).assign(dataset=example.dataset, id=example.id)
+        occlusion_map(made, example.image).assign(dataset=showcase_set(example), id=example.id)
         for example in progress(towers + photos, "Occlusion maps")
     ]
     write_table(pd.concat(maps, ignore_index=True), out, "occlusion_maps")

@@ -26,21 +26,27 @@ def real_dataset(datasets: Collection[str]) -> str:
     return "real" if "real" in set(datasets) else "real_dev"
 
 
-def join_truth(predictions: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
-    """One row for each tower of each data set that a model ran on. A tower it left out is a refusal."""
-    asked = predictions[["model", "dataset"]].drop_duplicates().merge(truth, on="dataset")
-    return asked.merge(predictions, on=["model", "dataset", "id"], how="left", validate="one_to_one")
-
-
 def read_outcomes(predictions: list[Path], truth: Path) -> pd.DataFrame:
-    """Every model's predictions beside the truth, by reported data set."""
-    answers = pd.concat(read_table(path, "tower_predictions") for path in predictions)
-    outcomes = join_truth(answers, read_table(truth, TRUTH_KIND))
-    unanswered = outcomes.merge(answers[["model", "dataset", "id"]], how="left", indicator=True)
-    if len(missing := unanswered[unanswered["_merge"] == "left_only"]):
-        model, dataset, tower = missing.iloc[0][["model", "dataset", "id"]]
-        raise InputError(f"{model} has no prediction for {dataset} tower {tower}: it ran on other test data.")
-    return with_real_splits(outcomes)
+    """Every model's predictions beside the truth, by reported data set. A model may lack some towers."""
+    known, keys = read_table(truth, TRUTH_KIND), ["dataset", "id"]
+    tables = []
+    for path in predictions:
+        answers = read_table(path, "tower_predictions")
+        outcomes = known.merge(answers, on=keys, validate="one_to_one")
+        if len(outcomes) < len(answers):
+            raise InputError(f"{path} has predictions for towers that are not in the test sets of this run.")
+        tables.append(with_real_splits(outcomes))
+    return pd.concat(tables, ignore_index=True)
+
+
+def parts(outcomes: pd.DataFrame, truth: pd.DataFrame) -> dict[tuple[str, str], pd.Series]:
+    """By model and data set, the ids of the towers that a model answered, where those are not all."""
+    sizes = with_real_splits(truth)["dataset"].value_counts()
+    return {
+        (model, dataset): rows["id"]
+        for (model, dataset), rows in outcomes.groupby(["model", "dataset"], sort=False)
+        if len(rows) < sizes[dataset]
+    }
 
 
 def write_truth(

@@ -1,5 +1,6 @@
 """The table of models: what each is, and which ones the figures feature."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pandas as pd
 from intuphys.towers.scoring import paper
 from intuphys.towers.scoring.falls import credit
 
-GROUPS = ("baseline", "classifier", "mask", "derender")
+GROUPS = ("baseline", "classifier", "mask", "derender", "own")
 NETWORK_GROUPS = ("classifier", "mask")
 HEADLINE_MODEL = "derender"
 
@@ -28,12 +29,14 @@ class ModelInfo:
     examples: int = 0  # images seen in training
 
 
-def model_roster(models: dict[str, ModelInfo], outcomes: pd.DataFrame) -> pd.DataFrame:
+def model_roster(
+    models: dict[str, ModelInfo], outcomes: pd.DataFrame, partial: Collection[str] = ()
+) -> pd.DataFrame:
     """One row per model. `chosen` marks the best network on validation towers and dev photos alone."""
     roster = pd.DataFrame(
         {
             "model": name,
-            "label": info.label,
+            "label": info.label + (", on part of the towers" if name in partial else ""),
             "group": info.group,
             "heights": ",".join(map(str, sorted(info.heights))) or paper.ALL_HEIGHTS,
             "paper": info.paper or (models[info.base].paper if info.base in models else ""),
@@ -57,7 +60,9 @@ def model_roster(models: dict[str, ModelInfo], outcomes: pd.DataFrame) -> pd.Dat
     baseline = ranked.loc[ranked["group"] == "baseline", "model"].head(1)
     physnet = full.loc[full["paper"] == "physnet", "model"]
     roster["chosen"] = roster["model"].isin(network)
-    roster["featured"] = roster["model"].isin([HEADLINE_MODEL, *physnet, *network, *baseline])
+    roster["featured"] = roster["model"].isin([HEADLINE_MODEL, *physnet, *network, *baseline]) | (
+        roster["group"] == "own"
+    )
     return roster
 
 

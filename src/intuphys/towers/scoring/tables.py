@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
-from intuphys.stats.intervals import Bootstrap, normal
+from intuphys.errors import InputError
+from intuphys.stats.calibration import logistic_line
+from intuphys.stats.intervals import Bootstrap, normal, wilson
 from intuphys.storage import read_table, write_csv
 from intuphys.towers.scoring import falls
-from intuphys.towers.scoring.outcomes import read_outcomes
+from intuphys.towers.scoring.outcomes import TRUTH_KIND, parts, read_outcomes, with_real_splits
 from intuphys.towers.scoring.roster import ModelInfo, model_roster
 
 MARGIN_EDGES = np.array([0, 0.02, 0.05, 0.1, 0.2, np.inf])
@@ -34,8 +37,22 @@ def people_as_models(responses: pd.DataFrame) -> pd.DataFrame:
     return responses.assign(model=names, p_fall=responses["says_fall"].astype(float))
 
 
-def fall_accuracy(answers: pd.DataFrame, people: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFrame:
-    """Accuracy by model and data set, with people's after the models'."""
+def fall_accuracy(
+    answers: pd.DataFrame, people: pd.DataFrame, bootstrap: Bootstrap, truth: pd.DataFrame
+) -> pd.DataFrame:
+    """Accuracy by model and data set, with people's after the models'.
+
+    Where a model answered only part of a set, `part` says so, and that part is a data set for everyone.
+    """
+    sizes = with_real_splits(truth)["dataset"].value_counts()
+    notes: dict[object, str] = {}
+    for (model, dataset), ids in parts(answers, truth).items():
+        name, note = f"{dataset} (the part of {model})", f"{len(ids):,} of {sizes[dataset]:,}"
+        answers, people = (
+            pd.concat([rows, rows[(rows["dataset"] == dataset) & rows["id"].isin(ids)].assign(dataset=name)])
+            for rows in (answers, people)
+        )
+        notes |= {(model, dataset): note, name: note}
     by = ["model", "dataset"]
     table = pd.concat(
         [
@@ -46,6 +63,9 @@ def fall_accuracy(answers: pd.DataFrame, people: pd.DataFrame, bootstrap: Bootst
         ],
         ignore_index=True,
     )
+    table["part"] = [
+        notes.get((row.model, row.dataset), notes.get(row.dataset)) for row in table.itertuples()
+    ]
     return table[[*LEADING_COLUMNS, *table.columns.drop(LEADING_COLUMNS)]]
 
 
@@ -63,10 +83,49 @@ def accuracy_by_margin(answers: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFr
     synthetic = answers[answers["dataset"] == "synthetic"]
     band = np.digitize(synthetic["margin"].abs(), MARGIN_EDGES[1:-1])
     banded = synthetic.assign(distance=MARGIN_EDGES[band], up_to=MARGIN_EDGES[band + 1]).sort_values(
-        "distance"
+        "distance", kind="stable"
     )
     by = ["model", "distance", "up_to"]
     return summarise(banded, by, lambda rows: falls.accuracy_summary(rows, bootstrap))
+
+
+def accuracy_by_fitting(answers: pd.DataFrame) -> pd.DataFrame:
+    """Each model's accuracy on photos with nothing fitted to their labels, and with two numbers fitted.
+
+    A model with a column `p_fall_unfitted` has fitted its own. Any other gets a logistic curve.
+    """
+    records = []
+    for model, rows in answers[answers["dataset"].isin(["real_dev", "real_test"])].groupby(
+        "model", sort=False
+    ):
+        is_own = "p_fall_unfitted" in rows and rows["p_fall_unfitted"].notna().any()
+        unfitted, fitted = rows["p_fall_unfitted" if is_own else "p_fall"], rows["p_fall"]
+        dev = (rows["dataset"] == "real_dev") & fitted.notna()
+        if not is_own and rows.loc[dev, "fell"].nunique() == 2:
+            logits = logit(falls.confidence(unfitted).clip(1e-6, 1 - 1e-6))
+            line = logistic_line(logits[dev], rows.loc[dev, "fell"].to_numpy(bool))
+            fitted = fitted.where(fitted.isna(), expit(line(logits)))
+        elif not is_own:
+            fitted = None
+        for dataset, these in rows.groupby("dataset", sort=False).indices.items():
+            record = {
+                "model": model,
+                "dataset": dataset,
+                "n": len(these),
+                "reported": "fitted" if is_own else "unfitted",
+            }
+            for name, p_fall in (("unfitted", unfitted), ("fitted", fitted)):
+                if p_fall is not None:
+                    share = falls.credit(p_fall, rows["fell"])[these].mean()
+                    record |= dict(
+                        zip(
+                            (name, f"{name}_low", f"{name}_high"),
+                            (share, *wilson(share, len(these))),
+                            strict=True,
+                        )
+                    )
+            records.append(record)
+    return pd.DataFrame(records)
 
 
 def reliability_bins(answers: pd.DataFrame) -> pd.DataFrame:
@@ -119,11 +178,16 @@ def write_scores(
     accuracy: Path,
     by_height: Path,
     by_margin: Path,
+    by_fitting: Path,
     reliability: Path,
     masks: Path,
 ) -> None:
-    outcomes = read_outcomes(predictions, truth)
-    listed = model_roster(models, outcomes)
+    outcomes, known = read_outcomes(predictions, truth), read_table(truth, TRUTH_KIND)
+    partly = parts(outcomes, known)
+    for model, dataset in partly:
+        if models[model].group != "own":
+            raise InputError(f"{model} lacks some {dataset} towers: it ran on other test data.")
+    listed = model_roster(models, outcomes, partial={model for model, _ in partly})
     fall_models = listed.loc[listed["falls"], "model"]
     answers = fall_models.to_frame().merge(outcomes)
     people = people_as_models(read_table(responses, "tower_trials"))
@@ -134,7 +198,8 @@ def write_scores(
         ]
     )
     write_csv(listed, roster)
-    write_csv(fall_accuracy(answers, people, bootstrap).merge(labels), accuracy)
+    write_csv(fall_accuracy(answers, people, bootstrap, known).merge(labels), accuracy)
+    write_csv(accuracy_by_fitting(answers).merge(labels), by_fitting)
     write_csv(accuracy_by_height(pd.concat([answers, people]), bootstrap), by_height)
     write_csv(accuracy_by_margin(answers, bootstrap), by_margin)
     write_csv(reliability_bins(answers), reliability)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from intuphys.errors import InputError
 from intuphys.gpus import DeviceName
@@ -11,7 +11,7 @@ from intuphys.workflow.config.puck_inference import PuckInference
 from intuphys.workflow.config.pucks import Pucks
 from intuphys.workflow.config.section import Name, Section
 from intuphys.workflow.config.tower_analysis import TowerAnalysis
-from intuphys.workflow.config.towers import Derender, Networks, Scenes
+from intuphys.workflow.config.towers import Derender, Networks, OwnModel, Scenes, refuse_taken
 
 
 class Config(Section):
@@ -24,9 +24,20 @@ class Config(Section):
     scenes: Scenes
     networks: Networks
     derender: Derender
+    models: dict[Name, OwnModel] = Field({}, description="Your own finished tower models, by name.")
+    skip_outside: list[Name] = Field([], description="Models that are not run on other labs' towers.")
     tower_analysis: TowerAnalysis
     pucks: Pucks
     puck_inference: PuckInference
+
+    @field_validator("models")
+    @classmethod
+    def _have_free_names(cls, models: dict[str, OwnModel], info: ValidationInfo) -> dict[str, OwnModel]:
+        for name in models:
+            refuse_taken(name)
+            if "networks" in info.data and name in info.data["networks"].models:
+                raise ValueError(f"the name {name} is taken by an entry of networks.models")
+        return models
 
     @field_validator("preset")
     @classmethod

@@ -1,11 +1,13 @@
 """Settings of the synthetic towers and of the tower models."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
     Field,
+    JsonValue,
     StringConstraints,
     ValidationInfo,
     field_validator,
@@ -13,6 +15,7 @@ from pydantic import (
 )
 
 import intuphys
+from intuphys.code_digest import code_digest
 from intuphys.workflow.config.section import Section
 
 
@@ -26,7 +29,22 @@ class Scenes(Section):
 
 
 ARCHITECTURES = Path(intuphys.__file__).parent / "towers" / "nets" / "architectures"
-FIXED_MODELS = ("random", "centroid_rule", "feature_knn", "mask_t0", "class_constant")
+FIXED_MODELS = ("random", "centroid_rule", "feature_knn", "mask_t0", "class_constant", "ipe", "ceiling")
+
+
+def refuse_taken(name: str) -> None:
+    if name in FIXED_MODELS or name.startswith(("derender", "people")):
+        raise ValueError(f"the name {name} is taken by a built-in model")
+
+
+def _importable(factory: str) -> str:
+    if not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", factory):
+        raise ValueError(f"write {factory} as module:function, such as mylab.models:make")
+    try:
+        code_digest(factory)
+    except (ImportError, SyntaxError) as error:
+        raise ValueError(f"{factory} cannot be imported: {error}") from None
+    return factory
 
 
 def _distinct(values: list) -> list:
@@ -37,7 +55,7 @@ Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][\w-]*$")]
 TrunkName = Annotated[str, StringConstraints(pattern=r"^(timm|torchvision)/\w[\w.-]*$")]
 
 
-class Recipe(Section):
+class Training(Section):
     steps: int = Field(ge=1, description="Optimiser steps.")
     batch_size: int = Field(ge=2, description="Images per step.")
     learning_rates: Annotated[list[Annotated[float, Field(gt=0)]], AfterValidator(_distinct)] = Field(
@@ -52,8 +70,10 @@ class Recipe(Section):
     curve_points: int = Field(ge=1, description="How often the learning curve is measured.")
 
 
-class Network(Recipe):
-    architecture: str = Field(description="A module of `intuphys.towers.nets.architectures`.")
+class NetworkSettings(Training):
+    architecture: str = Field(
+        description="A module of `intuphys.towers.nets.architectures`, or your own `module:function`."
+    )
     trunk: TrunkName | None = Field(description="`timm/NAME` or `torchvision/NAME`; null if none is used.")
     pretrained: bool = Field(description="Start the trunk from its ImageNet weights.")
     image_size: int = Field(ge=16, le=512, description="The network sees images resized to this many pixels.")
@@ -70,17 +90,19 @@ class Network(Recipe):
     @field_validator("architecture")
     @classmethod
     def _exists(cls, architecture: str) -> str:
+        if ":" in architecture:
+            return _importable(architecture)
         known = sorted(path.stem for path in ARCHITECTURES.glob("[a-z]*.py"))
         if architecture not in known:
-            raise ValueError(f"choose one of {', '.join(known)}")
+            raise ValueError(f"choose one of {', '.join(known)}, or name your own as module:function")
         return architecture
 
 
-class Model(Network):
+class NetworkEntry(NetworkSettings):
     like: Name | None = Field(description="An earlier model, which supplies what this entry leaves out.")
 
     @model_validator(mode="after")
-    def _has_trunk(self) -> "Model":
+    def _has_trunk(self) -> "NetworkEntry":
         if self.trunk is None and self.architecture in (
             "classifier",
             "physnet",
@@ -104,8 +126,8 @@ class Neighbours(Section):
 
 class Networks(Section):
     threads: int = Field(ge=1, description="Cores per training job. On a CPU, rounding depends on it.")
-    shared: Network = Field(description="Supplies what an entry of `models` leaves out.")
-    models: dict[Name, Model] = Field(
+    shared: NetworkSettings = Field(description="Supplies what an entry of `models` leaves out.")
+    models: dict[Name, NetworkEntry] = Field(
         description="Trained models by name. Null drops one, and those like it."
     )
     pins: dict[TrunkName, Pin] = Field(description="The exact ImageNet weights of timm trunks.")
@@ -124,8 +146,7 @@ class Networks(Section):
         dropped: set[str] = set()
         for name, entry in entries.items():
             like = entry.get("like") if isinstance(entry, dict) else None
-            if name in FIXED_MODELS or str(name).startswith("derender"):
-                raise ValueError(f"the name {name} is taken by a built-in model")
+            refuse_taken(str(name))
             if entry is None or like in list(dropped):
                 dropped.add(name)
             elif not isinstance(entry, dict):
@@ -137,6 +158,28 @@ class Networks(Section):
             else:
                 raise ValueError(f"{name} is like {like}, which is not an earlier model")
         return complete
+
+
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+class OwnModel(Section):
+    factory: Annotated[str, AfterValidator(_importable)] | None = Field(
+        None, description="`module:function`, which returns a function from pictures to chances of a fall."
+    )
+    settings: dict[str, JsonValue] = Field({}, description="Keyword arguments of the factory.")
+    files: dict[str, UserPath] = Field({}, description="More of them: files whose change reruns the model.")
+    predictions: UserPath | None = Field(None, description="In place of a factory, a CSV of predictions.")
+    label: str | None = Field(None, description="What tables and figures call the model.")
+    mem_mb: int = Field(4000, gt=0, description="The memory to ask a cluster for.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> "OwnModel":
+        if (self.factory is None) == (self.predictions is None):
+            raise ValueError("name either a factory or a file of predictions")
+        if self.predictions and (self.settings or self.files):
+            raise ValueError("settings and files belong to a factory")
+        return self
 
 
 class Derender(Section):

@@ -6,8 +6,9 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from intuphys.towers.nets.network import MASK_SHAPE, Design, Network, Outputs, Readout, expect_background
+from intuphys.towers.nets.network import Design, Network, Outputs, Readout, expect_background
 from intuphys.towers.nets.trunks import Trunk
+from intuphys.towers.predictions.predictor import MASK_SHAPE
 
 MAP_WIDTH = 128
 RANK = 512

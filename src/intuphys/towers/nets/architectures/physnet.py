@@ -8,8 +8,9 @@ from torch import nn
 from torch.nn import functional
 from torchvision.models.resnet import BasicBlock
 
-from intuphys.towers.nets.network import MASK_SHAPE, Design, Network, Outputs, Readout, expect_background
+from intuphys.towers.nets.network import Design, Network, Outputs, Readout, expect_background
 from intuphys.towers.nets.trunks import Trunk
+from intuphys.towers.predictions.predictor import MASK_SHAPE
 
 COARSE_WIDTH = 256
 COARSE_BLOCKS = 2

@@ -6,7 +6,8 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from intuphys.towers.nets.network import MASK_SHAPE, Design, Network, Outputs, expect_background
+from intuphys.towers.nets.network import Design, Network, Outputs, expect_background
+from intuphys.towers.predictions.predictor import MASK_SHAPE
 
 RANK = 128
 
