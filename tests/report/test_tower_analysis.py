@@ -104,7 +104,11 @@ def analyse(folder, models, real_photos):
     bootstrap = Bootstrap(100)
 
     scores = csv(
-        "models", "fall_accuracy", "accuracy_by_height", "accuracy_by_margin", "reliability", "mask_scores"
+        "models",
+        "fall_accuracy",
+        *(f"accuracy_by_{key}" for key in ("height", "margin", "fitting")),
+        "reliability",
+        "mask_scores",
     )
     write_scores(*inputs, {name: MODELS[name] for name in models}, bootstrap, *scores)
     write_comparisons(

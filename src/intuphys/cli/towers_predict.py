@@ -54,7 +54,7 @@ def predict(
         except InputError as error:
             warn(f"Error: {error}")
             complete = False
-    judge, records = _judge(model, out), []
+    judge, records = _judge(model, out, files), []
     for file in progress(files, "Pictures"):
         try:
             answer = judge(file)
@@ -71,7 +71,7 @@ def predict(
         raise typer.Exit(1)
 
 
-def _judge(name: str, out: Path | None) -> Callable[[Path], "Answer"]:
+def _judge(name: str, out: Path | None, files: list[Path]) -> Callable[[Path], "Answer"]:
     import math
 
     import torch
@@ -82,7 +82,7 @@ def _judge(name: str, out: Path | None) -> Callable[[Path], "Answer"]:
     from intuphys.towers.stimuli import read_stimuli
 
     sys.path.append(str(Path.cwd()))  # where a user's own model may be
-    model, folder = load_model(name), out and OutputFolder(out)
+    model, folder = load_model(name), out and OutputFolder(out, files)
 
     def by_any_model(file: Path) -> Answer:
         (p_fall,) = model.predict([file])["p_fall"]
