@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 from intuphys.outputs import LEDGER, OutputFolder
 
 
@@ -37,3 +40,15 @@ def test_a_record_cut_short_loses_nothing(tmp_path):
     write(OutputFolder(tmp_path))
     (tmp_path / LEDGER).write_bytes((tmp_path / LEDGER).read_bytes()[:-20])
     assert [write(OutputFolder(tmp_path)).parent.name for _ in range(2)] == ["a-2", "a-2"]
+
+
+def test_what_a_killed_run_left_half_written_is_removed(tmp_path):
+    killed = (
+        "import os, pathlib, sys; from intuphys.storage import replacing\n"
+        "with replacing(pathlib.Path(sys.argv[1])) as partial: partial.touch(); os._exit(9)"
+    )
+    subprocess.run([sys.executable, "-c", killed, tmp_path / "a" / "two.csv"], check=False)
+    (tmp_path / "a" / "one.csv").write_text("written, but never recorded")
+    assert len(list((tmp_path / "a").iterdir())) == 2
+    assert write(OutputFolder(tmp_path)).parent.name == "a-2"
+    assert [path.name for path in (tmp_path / "a").iterdir()] == ["one.csv"]

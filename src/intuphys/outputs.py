@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from intuphys.errors import InputError
-from intuphys.storage import file_digest
+from intuphys.storage import file_digest, remove_abandoned
 
 LEDGER = ".intuphys-written.jsonl"
 _LONGEST_NAME = 180  # bytes, which leaves room for endings and temporary names
@@ -58,6 +58,7 @@ class OutputFolder:
                     claim.enter_context(claiming(self._folder / stem))
                 except InputError:
                     continue
+                remove_abandoned((self._folder / names[0]).parent.absolute())
                 if all(map(self._is_free, names)):
                     self._taken.update(_identity(self._folder / each) for each in names)
                     claim.callback(self._record, names)

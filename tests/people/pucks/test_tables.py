@@ -15,7 +15,7 @@ from intuphys.people.pucks.scores import (
     score,
 )
 from intuphys.people.pucks.studies import HELD_OUT, PUBLISHED, shares_of, split_questions
-from intuphys.pucks.observers.cues import View, all_cues
+from intuphys.pucks.observers.cues import Viewing, all_cues
 from intuphys.pucks.observers.prediction import PUBLISHED_WEIGHTS
 from intuphys.pucks.theory import ANSWERS, FIRST_OPTION, N_ANSWERS, marginals_table, truth_table
 from intuphys.sources.puck_answers import read_answers
@@ -139,7 +139,7 @@ def test_tables_do_not_depend_on_the_order_of_the_rows_that_they_join(paper):
 @pytest.mark.slow
 def test_the_shipped_weights_are_those_that_the_papers_answers_give(paper):
     scenes, _, answers = paper
-    cues = {scene.id: all_cues(View.of(scene)) for scene in scenes}
+    cues = {scene.id: all_cues(Viewing.of(scene)) for scene in scenes}
     shipped = pd.read_csv(PUBLISHED_WEIGHTS).query("model == 'bounded'").set_index(["property", "cue"])
     for questions in split_questions(answers.assign(share=answers["corrected_share"])):
         _, fitted = cross_validate(

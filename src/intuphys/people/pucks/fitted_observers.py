@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from intuphys.people.pucks.studies import CORRECTED, HELD_OUT, IN_SAMPLE, Questions, read_questions
 from intuphys.progress import progress
-from intuphys.pucks.observers.cues import BIAS, Cues, View, all_cues, answer_shares, biases
+from intuphys.pucks.observers.cues import BIAS, Cues, Viewing, all_cues, answer_shares, biases
 from intuphys.pucks.scene import read_scenes
 from intuphys.pucks.theory import ITEMS
 from intuphys.storage import read_table, write_csv, write_table
@@ -160,7 +160,7 @@ def cross_validate(
 
 
 def write_bounded_fits(shares: Path, stimuli: Path, out: Path, weights: Path, parameters: int) -> None:
-    cues = {scene.id: all_cues(View.of(scene)) for scene in read_scenes(stimuli)}
+    cues = {scene.id: all_cues(Viewing.of(scene)) for scene in read_scenes(stimuli)}
     fits = [
         cross_validate(questions, {scene: each[questions.name] for scene, each in cues.items()}, parameters)
         for questions in progress(read_questions(shares), "Bounded observer, fits")

@@ -41,7 +41,7 @@ from intuphys.pucks.theory import (
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Viewing:
     """Every array over time covers the same frames: those with a frame before and after."""
 
     arena: Arena
@@ -56,7 +56,7 @@ class View:
     on_surface: np.ndarray  # (surface colours, frames, pucks)
 
     @classmethod
-    def of(cls, scene: Scene) -> "View":
+    def of(cls, scene: Scene) -> "Viewing":
         # The videos leave out the first and last states, and nobody is shown velocities.
         shown = scene.states[1:-1, :, :2]
         moves = np.diff(shown, axis=0)
@@ -92,7 +92,7 @@ class View:
 _LINEAR = slice(FRICTION.start, FORCE_Y + 1)
 
 
-def look_ahead_errors(view: View) -> np.ndarray:
+def look_ahead_errors(view: Viewing) -> np.ndarray:
     """For each of `all_theories()`, the summed squared error of the accelerations that it predicts.
 
     An error counts relative to the puck's speed, as in Weber's law. Collisions are left out.
@@ -150,7 +150,7 @@ def _membership(labels: np.ndarray, count: int) -> np.ndarray:
     return member / np.maximum(member.sum(axis=1, keepdims=True), 1)
 
 
-def _collisions(view: View) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
+def _collisions(view: Viewing) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
     """Each brief contact, from both sides: the two pucks, and all moves just before and just after."""
     changes = np.diff((view.distances < view.arena.contact_distance).astype(int), axis=0)
     for frame, puck, other in np.argwhere(changes == 1):
@@ -159,7 +159,7 @@ def _collisions(view: View) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]
             yield puck, other, view.arriving[frame], view.leaving[frame + partings[0] + 1]
 
 
-def mass_cues(view: View) -> Cues:
+def mass_cues(view: Viewing) -> Cues:
     by_color = _membership(view.colors, len(PUCK_COLORS))
     force, recoil, turn = np.zeros((3, len(view.colors)))
     for puck, other, before, after in _collisions(view):
@@ -186,7 +186,7 @@ def mass_cues(view: View) -> Cues:
     return {name: np.outer(values, RISING) for name, values in cues.items()}
 
 
-def friction_cues(view: View) -> Cues:
+def friction_cues(view: Viewing) -> Cues:
     on, speeds = view.on_surface, view.speeds
     frames = on.sum(axis=(1, 2))
     speed = _log_speed(_ratio((on * speeds).sum(axis=(1, 2)) + 10 * speeds.mean(), frames, 10))
@@ -207,7 +207,7 @@ def friction_cues(view: View) -> Cues:
     return {name: np.outer(values, RISING) for name, values in cues.items()}
 
 
-def pairwise_cues(view: View) -> Cues:
+def pairwise_cues(view: Viewing) -> Cues:
     contact = view.arena.contact_distance
     near = 2 * contact
     first, second = np.triu_indices(len(view.colors), 1)
@@ -239,7 +239,7 @@ def pairwise_cues(view: View) -> Cues:
     }
 
 
-def global_cues(view: View) -> Cues:
+def global_cues(view: Viewing) -> Cues:
     none = np.eye(len(GLOBAL_DIRECTIONS))[0]
     # For each direction, 0 in the middle of the arena and 1 at the wall.
     centre = view.arena.centre
@@ -273,7 +273,7 @@ def by_property(values: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def all_cues(view: View) -> dict[str, Cues]:
+def all_cues(view: Viewing) -> dict[str, Cues]:
     """The candidates for each property. Its biases come first."""
     errors = look_ahead_errors(view)
     makers = {"mass": mass_cues, "friction": friction_cues, "pairwise": pairwise_cues, "global": global_cues}

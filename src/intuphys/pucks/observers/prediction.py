@@ -19,7 +19,7 @@ from intuphys.pucks.arena import Arena
 from intuphys.pucks.generation import read_worlds
 from intuphys.pucks.inference.observer import observe
 from intuphys.pucks.observers import approximation, ideal
-from intuphys.pucks.observers.cues import Cues, View, all_cues, answer_shares, by_property
+from intuphys.pucks.observers.cues import Cues, Viewing, all_cues, answer_shares, by_property
 from intuphys.pucks.scenarios import sample_scene
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import (
@@ -122,7 +122,7 @@ def predict(
 
     answers: dict[str, dict[str, np.ndarray]] = {name: {} for name in names}
     for scene in progress(by_id.values(), "Observers, scenes"):
-        cues, evidence = all_cues(View.of(scene)), {}
+        cues, evidence = all_cues(Viewing.of(scene)), {}
         if fitted["cue"].str.startswith("ideal").any():
             seen = replace(scene, states=scene.states[: ideal_steps + 1])
             scores = ideal.log_likelihoods(seen, noise)
