@@ -1,6 +1,7 @@
-"""Whole recordings, and steps of the environment, beside a plain PyBullet loop. One core, 224 px.
+"""Whole recordings, and steps of the environment, beside PyBullet's camera. One core, 224 px.
 
-The baseline keeps RGB, depth, masks and poses in memory. It computes no flow and writes no file.
+The baseline simulates as we do, and draws nothing more once the tower is at rest. It keeps RGB, depth,
+masks and poses in memory. It computes no flow and writes no file. A live episode cannot stop early.
 """
 
 from pathlib import Path
@@ -15,18 +16,21 @@ from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.label_check import PlainWorld
 from intuphys.towers.world.recording import Recording
 from intuphys.towers.world.scene import write_scenes
-from intuphys.towers.world.simulation import DURATION, FRAMES_PER_SECOND, ContactSimulator
+from intuphys.towers.world.simulation import DURATION, FRAMES_PER_SECOND, ContactSimulator, Simulator
 
 SCENES = list(TowerSet("test", 0).scenes(6))  # two of each height, one of which falls
 N_STEPS = DURATION * FRAMES_PER_SECOND
-BASELINE = "PyBullet at 240 Hz, getCameraImage with shadows"
+BASELINE = "getCameraImage with shadows"
 
 
-def record_plainly(world: PlainWorld) -> None:
+def record_plainly(world: PlainWorld, simulator: Simulator) -> None:
     for scene in SCENES:
         world.load(scene)
-        frames = [world.look()]
-        frames += [(world.step(1 / FRAMES_PER_SECOND), world.look()) for _ in range(N_STEPS)]
+        before = None
+        for poses in simulator.replay(scene):
+            if poses is not before:
+                world.place(before := poses)
+                world.look()
 
 
 def record(simulator: ContactSimulator) -> None:
@@ -50,7 +54,8 @@ def play(env: TowerEnv) -> None:
 
 def main() -> None:
     world = PlainWorld()
-    baseline = seconds_per_call(lambda: record_plainly(world), repeats=1) / len(SCENES)
+    with Simulator() as plain:
+        baseline = seconds_per_call(lambda: record_plainly(world, plain), repeats=1) / len(SCENES)
     with ContactSimulator() as simulator, TowerEnv() as env, TemporaryDirectory() as folder:
         table = Path(folder) / "towers.parquet"
         write_scenes(SCENES, table)

@@ -11,7 +11,7 @@ from intuphys.errors import InputError
 from intuphys.towers.export import FORMATS, export_towers
 from intuphys.towers.world.actions import wait
 from intuphys.towers.world.environment import TowerEnv
-from intuphys.towers.world.generation import TowerSet
+from intuphys.towers.world.generation import TowerSet, generate
 from intuphys.towers.world.render import render_image, render_masks
 from intuphys.towers.world.scene import SceneTable, write_scenes
 
@@ -73,6 +73,15 @@ def test_videos_run_from_the_first_frame_to_the_last(table, tmp_path):
             assert (len(frames), video.streams.video[0].average_rate) == (121, 30)
         for moment in (0, -1):
             assert abs(frames[moment] - render_image(scene, 112, scene.poses[moment])).mean() < 6
+
+
+def test_a_design_moves_alike_at_any_frame_rate(tmp_path):
+    scenes = generate(design={"blocks": [{"shape": "cylinder"}, {"shape": "sphere", "dx": 0.6}]})
+    export_towers(scenes, tmp_path, "recordings", size=32, fps=60)
+    with h5py.File(next(tmp_path.glob("*.h5"))) as file:
+        np.testing.assert_array_equal(file["poses"][[0, 60, 120, 240]], scenes[0].poses)
+        assert file["shapes"][:].tolist() == [1, 3] and file["flow"][30].any()
+    assert pd.read_csv(tmp_path / "labels.csv")[["n_fallen", "failing_block"]].values.tolist() == [[1, 2]]
 
 
 @pytest.mark.slow

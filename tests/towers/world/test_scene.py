@@ -2,6 +2,7 @@ import doctest
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from intuphys import towers
@@ -50,6 +51,16 @@ def test_an_edit_that_contradicts_the_scenes_is_refused(stored, tmp_path, edit, 
     edit(pd.read_parquet(stored)).to_parquet(tmp_path / "edited.parquet")
     with pytest.raises(InputError, match=cause):
         towers.SceneTable.read(tmp_path / "edited.parquet")
+
+
+def test_a_table_of_the_first_release_opens_as_the_same_towers(stored, tmp_path):
+    columns = ["id", "n_blocks", "fell", "margin", "colors", "half_sizes", "poses", "camera", "look_seed"]
+    stamp = {"intuphys.kind": "tower scenes", "intuphys.format_version": "1"}
+    pq.write_table(
+        pq.read_table(stored, columns=columns).replace_schema_metadata(stamp), tmp_path / "old.parquet"
+    )
+    old, new = towers.SceneTable.read(tmp_path / "old.parquet"), towers.SceneTable.read(stored)
+    pd.testing.assert_frame_equal(old.to_pandas(), new.to_pandas())
 
 
 def test_a_name_that_another_command_is_writing_is_refused(tmp_path):

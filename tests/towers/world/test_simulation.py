@@ -41,7 +41,7 @@ def test_a_fall_does_not_depend_on_what_was_simulated_before(simulator):
     tower = cubes((0, 0, 0.5), (0.4, 0.1, 1.5), (0.8, 0, 2.5))
     with Simulator() as fresh:
         expected = list(fresh.frames(*tower))
-    list(simulator.frames(*cubes((0, 0, 0.5), (0.6, 0, 1.5))))
+    list(simulator.frames(*cubes((0, 0, 0.5), (0.6, 0, 1.5)), shapes=CYLINDER))
     np.testing.assert_array_equal(list(simulator.frames(*tower)), expected)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from math import inf
 
@@ -17,7 +17,7 @@ from intuphys.towers.world.look import nearest_paint
 from intuphys.towers.world.scene import UNTINTED, Scene
 from intuphys.towers.world.shapes import CUBOID, CYLINDER, LYING_CYLINDER, ROUND, SPHERE
 from intuphys.towers.world.simulation import GRAZING, Simulator, at_mask_times
-from intuphys.towers.world.statics import FLOOR, TOUCHING, Structures
+from intuphys.towers.world.statics import BAND, FLOOR, TOUCHING, Structures
 from intuphys.towers.world.variation import draw_colors
 
 SLACK = 2e-3  # for rounding in typed numbers: smaller gaps and overlaps count as touching
@@ -30,7 +30,7 @@ SIDES = {CUBOID: (0, 1, 2), CYLINDER: (0, 0, 2), LYING_CYLINDER: (0, 2, 2), SPHE
 
 @dataclass(frozen=True)
 class DrawnBlock:
-    design: BlockDesign
+    design: BlockDesign = field(compare=False)
     shape: int
     sides: tuple[float, ...]
     density: float
@@ -207,15 +207,18 @@ def build(
     faults: Counter[str] = Counter()
     for towers, structures in islice(_candidates(design, outcomes, simulator, rng, faults), MOST_SIMULATIONS):
         scenes = _scenes(design, towers, structures, simulator, rng)
-        if all(wanted in (None, scene.fell) for wanted, scene in zip(outcomes, scenes, strict=True)):
+        if any(scene.fell and scene.margin > BAND for scene in scenes):  # a false fall
+            faults["PyBullet dropped a tower that stands, as it may with very thin or light blocks"] += 1
+        elif any(wanted not in (None, scene.fell) for wanted, scene in zip(outcomes, scenes, strict=True)):
+            faults["PyBullet gave the other outcome"] += 1
+        else:
             pair = ids[0] if design.pairs else ""
             return [replace(scene, id=name, pair=pair) for name, scene in zip(ids, scenes, strict=True)]
-        faults["PyBullet gave the other outcome"] += 1
     wanted = "pair" if design.pairs else {None: "tower", True: "falling tower", False: "standing tower"}[fall]
     raise InputError(
-        f"{faults.total():,} draws of this design gave no {wanted} at {design.distance[0]:g} to "
-        f"{design.distance[1]:g} block widths from tipping. Most often, {faults.most_common(1)[0][0]}. "
-        "Change the blocks' ranges, or widen `distance`."
+        f"This design gives no {wanted} at {design.distance[0]:g} to {design.distance[1]:g} block widths "
+        f"from tipping. Of {faults.total():,} tried, the commonest fault was that {faults.most_common(1)[0][0]}. "
+        "Change the blocks' ranges, `distance` or `fall_share`."
     )
 
 
@@ -227,15 +230,19 @@ def _candidates(
     faults: Counter[str],
 ) -> Iterator[tuple[list[Tower], list[Structures]]]:
     """Yield a sound tower for each outcome, where statics expects that outcome, and count the failures."""
+    tried = set()
     for _ in range(MOST_DRAWS):
         towers = [draw_tower(design, rng)]
         if design.pairs:
             towers += [_twin(towers[0], design.pairs, rng) for _ in range(PAIR_CANDIDATES - 1)]
+        if (latest := tuple(towers[-1])) in tried:  # as with a design that has no ranges
+            continue
+        tried.add(latest)
         try:
             drawn, chosen = _structures(towers), []
             for outcome in outcomes:
                 if not (fitting := _within(drawn, outcome, design.distance)).any():
-                    raise InputError("the margin lay elsewhere")
+                    raise InputError("its margin was out of that range, or on the other side")
                 chosen.append(towers[fitting.argmax()])
             yield chosen, [settle(tower, simulator) for tower in chosen]
         except InputError as fault:

@@ -59,11 +59,11 @@ class Episode:
     def _push(self, index: int, impulse: np.ndarray, offset: np.ndarray) -> bool:
         if index >= len(self.poses):
             return False
-        # PyBullet holds an external force for exactly one step.
+        # PyBullet holds an external force for exactly one substep.
         pybullet.applyExternalForce(
             self._simulator.bodies[index],
             -1,
-            (impulse * STEPS_PER_SECOND).tolist(),
+            (impulse * STEPS_PER_SECOND * self._simulator.substeps).tolist(),
             (self.poses[index, :3] + offset).tolist(),
             pybullet.WORLD_FRAME,
             physicsClientId=self._simulator.client,

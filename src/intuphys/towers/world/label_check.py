@@ -12,6 +12,7 @@ from intuphys.towers.world.falls import has_fallen
 from intuphys.towers.world.scene import Scene, SceneTable
 from intuphys.towers.world.shapes import masses_of
 from intuphys.towers.world.simulation import DURATION, FRICTION, GRAVITY, geometry, pybullet
+from intuphys.towers.world.statics import BAND
 
 PLAIN_STEPS_PER_SECOND = 240
 PAINT_RGB = ((0.9, 0.1, 0.1), (0.1, 0.7, 0.2), (0.1, 0.2, 0.9), (0.95, 0.85, 0.1))
@@ -44,7 +45,7 @@ class PlainWorld:
         view = scene.camera.view(1)
         self.view = pybullet.computeViewMatrix(view.eye, view.eye + view.axes[2], -view.axes[1])
         self.projection = pybullet.computeProjectionMatrixFOV(
-            np.degrees(2 * np.arctan(0.5 / view.focal)), 1, 0.1, 100
+            np.degrees(2 * np.arctan(0.5 / view.focal)), 1, 0.1, 300
         )
 
     def step(self, seconds: float) -> list:
@@ -52,6 +53,10 @@ class PlainWorld:
         for _ in range(round(seconds * PLAIN_STEPS_PER_SECOND)):
             pybullet.stepSimulation(self.client)
         return [pybullet.getBasePositionAndOrientation(body, self.client) for body in self.bodies]
+
+    def place(self, poses: np.ndarray) -> None:
+        for body, pose in zip(self.bodies, poses.tolist(), strict=True):
+            pybullet.resetBasePositionAndOrientation(body, pose[:3], pose[3:], self.client)
 
     def look(self, size: int = 224, shadows: bool = True) -> tuple:
         """Return RGBA, depth and segmentation."""
@@ -73,8 +78,7 @@ def write_second_opinions(scenes: Path, most: int, out: Path) -> None:
     write_table(opinions, out, "label_checks")
 
 
-BAND = 0.02  # block widths
-NEAR = 0.05
+NEAR = 0.05  # block widths
 
 
 def write_agreement(checks: Path, out: Path) -> None:

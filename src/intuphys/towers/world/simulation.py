@@ -38,11 +38,21 @@ REST_MOVEMENT = 2e-4
 REST_FRAMES = 2
 
 
-# Round, thin, unequal or many blocks drift at the paper's settings, and need shorter steps.
-FINE_SUBSTEPS, FINE_ITERATIONS = 4, 100
+# Any tower but a few cubes drifts at the paper's settings, and gets short steps that reuse the last forces.
+FINE_ITERATIONS = 15
+FINE_SUBSTEPS = (8, 64)
+TALLEST_IN_TIME = 7  # above this height, gravity must grow with it for a slow fall to end within DURATION
+NUDGE = (0.012, 0.016, 0)  # the speed that keeps a block on a round top from balancing perfectly
 ROLLING_FRICTION = 0.002  # keeps the solver's jitter from rolling a sphere off a level top
 ALONG_X = (0, 0.5**0.5, 0, 0.5**0.5)  # turns Bullet's upright cylinder on its side
 GRAZING = 0.05  # blocks that touch with a normal that rises less than this slide past each other
+
+
+class _Load(NamedTuple):
+    cube: bool  # like the paper's
+    mass: float
+    height: float
+    width: float
 
 
 class Simulator:
@@ -52,6 +62,8 @@ class Simulator:
         self.client: int = pybullet.connect(pybullet.DIRECT)
         self.floor = -1
         self.bodies: list[int] = []
+        self.substeps = 1  # of each step
+        self._blocks: list[_Load] = []
 
     def close(self) -> None:
         pybullet.disconnect(self.client)
@@ -73,31 +85,53 @@ class Simulator:
         pybullet.resetSimulation(physicsClientId=self.client)
         pybullet.setGravity(0, 0, -GRAVITY, physicsClientId=self.client)
         pybullet.setPhysicsEngineParameter(
-            fixedTimeStep=1 / STEPS_PER_SECOND,
             deterministicOverlappingPairs=1,  # the same tower always falls the same way
             physicsClientId=self.client,
         )
         # A box, unlike a plane, gets all its contact points in the first step.
         self.floor = self._add_body(CUBOID, [100, 100, 1], [0, 0, -1, 0, 0, 0, 1], mass=0)
-        self.bodies, self._fine = [], False
+        self.bodies, self._blocks = [], []
         each = np.full(len(poses), shapes), np.full(len(poses), densities)
         for block in zip(half_sizes, poses, *each, strict=True):
-            self.add_block(*block)
+            self._add_block(*block)
+        self._tune()
+        if self._is_fine():
+            tops = poses[:, 2] + half_sizes[:, 2]
+            pybullet.setGravity(0, 0, -GRAVITY * self._haste(), physicsClientId=self.client)
+            for block, bottom in enumerate(poses[:, 2] - half_sizes[:, 2]):
+                if (np.abs(tops[ROUND[each[0], 2]] - bottom) < 1e-3).any():
+                    pybullet.resetBaseVelocity(self.bodies[block], NUDGE, physicsClientId=self.client)
 
     def add_block(
         self, half_size: np.ndarray, pose: np.ndarray, shape: int = CUBOID, density: float = 1
     ) -> None:
+        self._add_block(half_size, pose, shape, density)
+        self._tune()
+
+    def _add_block(self, half_size: np.ndarray, pose: np.ndarray, shape: int, density: float) -> None:
         mass, sizes = float(masses_of(half_size, shape, density)), half_size.tolist()
         self.bodies.append(self._add_body(shape, sizes, pose.tolist(), mass))
-        like_the_papers = shape == CUBOID and density == 1 and min(sizes) > 0.4 and max(sizes) < 0.6
-        self._fine = self._fine or not like_the_papers or len(self.bodies) > 8
-        # With too few iterations a stack creeps until it falls, and a tall one needs many more.
-        iterations = 50 if len(self.bodies) <= 4 else 400
-        pybullet.setPhysicsEngineParameter(
-            numSolverIterations=FINE_ITERATIONS if self._fine else iterations,
-            numSubSteps=FINE_SUBSTEPS if self._fine else 0,
-            physicsClientId=self.client,
-        )
+        cube = shape == CUBOID and density == 1 and min(sizes) > 0.4 and max(sizes) < 0.6
+        self._blocks.append(_Load(cube, mass, pose[2], 2 * min(sizes[:2])))
+
+    def _is_fine(self) -> bool:
+        return len(self._blocks) > 8 or not all(block.cube for block in self._blocks)
+
+    def _haste(self) -> float:
+        return max(1, max(block.height for block in self._blocks) / TALLEST_IN_TIME)
+
+    def _tune(self) -> None:
+        """With too little solving a stack creeps until it falls. A tall or top-heavy one needs the most."""
+        self.substeps, settings = 1, {"numSolverIterations": 50 if len(self.bodies) <= 4 else 400}
+        if self._is_fine():
+            # Each joint acts as a spring, as stiff as iterations x substeps². The stack must not buckle.
+            _, masses, heights, widths = np.array(self._blocks).T
+            bending = (np.maximum(heights - heights[:, None], 0) @ masses / (masses * widths**2)).sum()
+            needed = np.ceil(np.sqrt(1.5 * self._haste() * bending / FINE_ITERATIONS))
+            self.substeps = int(np.clip(needed, *FINE_SUBSTEPS))
+            settings = {"numSolverIterations": FINE_ITERATIONS, "warmStartingFactor": 1}
+        step = 1 / (STEPS_PER_SECOND * self.substeps)
+        pybullet.setPhysicsEngineParameter(fixedTimeStep=step, **settings, physicsClientId=self.client)
 
     def _add_body(self, shape: int, half_size: list[float], pose: list[float], mass: float) -> int:
         body: int = pybullet.createMultiBody(
@@ -145,7 +179,7 @@ class Simulator:
         return np.array([*pose[:2], lowest, *pose[3:]])
 
     def step(self, steps: int = 1) -> None:
-        for _ in range(steps):
+        for _ in range(steps * self.substeps):
             pybullet.stepSimulation(self.client)
 
     def poses(self) -> np.ndarray:
@@ -242,13 +276,14 @@ class ContactSimulator(Simulator):
     def step(self, steps: int = 1) -> None:
         numbers = {body: number for number, body in enumerate([self.floor, *self.bodies])}
         for _ in range(steps):
-            super().step()
             forces: defaultdict[tuple[int, int], float] = defaultdict(float)
-            for point in pybullet.getContactPoints(physicsClientId=self.client):
-                gap, force = point[8], point[9]
-                if force > 0 or gap < PARTING_GAP:
-                    one, other = numbers[point[1]], numbers[point[2]]
-                    forces[(one, other) if one < other else (other, one)] += force
+            for _ in range(self.substeps):
+                pybullet.stepSimulation(self.client)
+                for point in pybullet.getContactPoints(physicsClientId=self.client):
+                    gap, force = point[8], point[9]
+                    if force > 0 or gap < PARTING_GAP:
+                        one, other = numbers[point[1]], numbers[point[2]]
+                        forces[(one, other) if one < other else (other, one)] += force / self.substeps
             self._note(forces)
             self._steps += 1
 

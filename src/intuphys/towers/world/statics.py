@@ -16,6 +16,7 @@ from intuphys.towers.world.shapes import CUBOID, CYLINDER, LYING_CYLINDER, ROUND
 
 FLOOR = -1  # in place of a block's index
 TOUCHING = 1e-4  # block widths
+BAND = 0.02  # nearer to tipping than this, a simulation may go either way
 PRECISION = 2e-5  # of a margin from the linear programme
 SIDES = 32  # of the polygon that stands for a circle there
 BLOCKS_PER_PROGRAMME = 150  # small towers are solved together, to spread SciPy's overhead
@@ -272,7 +273,7 @@ class _Balance:
             yield np.array(np.broadcast_arrays(*columns)).reshape(len(columns), -1)
 
     def solve(self, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return whether each tower has its margin, and how much each joint stands in the way."""
+        """Return whether each tower has its margin, and how hard each joint presses on an edge."""
         from scipy import sparse  # only now, since single columns need no SciPy
         from scipy.optimize import linprog
 
@@ -300,7 +301,7 @@ class _Balance:
             raise RunError(f"The balance of forces in a tower was not found: {found.message}")
         held = found.x[-n_towers:] < 1e-7
         held[self.floating] = False
-        return held, np.bincount(self.joint, -found.ineqlin.marginals[self.edge])
+        return held, np.bincount(self.joint, -found.ineqlin.marginals[self.edge]) * found.x[:n_joints]
 
     def margins(self) -> np.ndarray:
         """Bisect, since the margin multiplies the forces. The first step settles its sign."""
