@@ -217,8 +217,8 @@ def build(
     wanted = "pair" if design.pairs else {None: "tower", True: "falling tower", False: "standing tower"}[fall]
     raise InputError(
         f"This design gives no {wanted} at {design.distance[0]:g} to {design.distance[1]:g} block widths "
-        f"from tipping. Of {faults.total():,} tried, the commonest fault was that {faults.most_common(1)[0][0]}. "
-        "Change the blocks' ranges, `distance` or `fall_share`."
+        f"from tipping. Of {faults.total():,} tried, the commonest fault was that "
+        f"{faults.most_common(1)[0][0]}. Change the blocks' ranges, `distance` or `fall_share`."
     )
 
 
