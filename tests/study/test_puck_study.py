@@ -2,10 +2,12 @@ import shutil
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from intuphys import pucks
 from intuphys.errors import InputError
+from intuphys.people.pucks.scores import write_comparison
 from intuphys.pucks.generation import read_worlds
 from intuphys.pucks.scene import world_of
 from intuphys.sources.puck_answers import LATIN_SQUARE
@@ -92,3 +94,13 @@ def test_own_scenes_are_marked_by_their_own_laws_even_under_the_papers_ids(
     pucks.generate({"global": "down"}, pucks=1, patches=0, steps=5).save(tmp_path / "world1", video=False)
     with pytest.raises(InputError, match=r"another stimulus.*world1_1"):
         run(PuckStudy(*read_worlds([tmp_path / "world1"]), None), ["b"])
+
+
+def test_a_study_of_own_scenes_is_compared_with_the_observers(run, puck_worlds, tmp_path):
+    run(PuckStudy(*read_worlds([puck_worlds]), 3), ["a", "b"], [{}, UNDERSTOOD, RATED, RATED, RATED])
+    pucks.predict(puck_worlds, "bounded").to_csv(tmp_path / "predictions.csv")
+    files = [tmp_path / name for name in ("r.sqlite", "predictions.csv", "fit.csv", "pairs.csv", "fit.png")]
+    write_comparison(*files, resamples=100, seed=0)
+    fit = pd.read_csv(files[2]).set_index("property")
+    assert (set(fit.index), fit["stimuli"]["global"]) == ({"mass", "global"}, 6)
+    assert files[4].exists()
