@@ -17,6 +17,7 @@ default-resources:
 
 # With `mem_mb_per_cpu: 0` a rule's own estimate applies, which for these grows with the config.
 set-resources:
-  train_network: {gpu: 1, runtime: 1440, mem_mb_per_cpu: 0}
-  train_derenderer: {gpu: 1, runtime: 1440, mem_mb_per_cpu: 0}
-  predict: {mem_mb_per_cpu: 0}
+  train_network: {runtime: 1440, mem_mb_per_cpu: 0}
+  train_derenderer: {runtime: 1440, mem_mb_per_cpu: 0}
+  # Under `paper`, a de-renderer simulates a million falls on one core.
+  predict: {runtime: "1440 if wildcards.model.startswith('derender') else 240", mem_mb_per_cpu: 0}

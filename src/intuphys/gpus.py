@@ -9,7 +9,7 @@ from typing import Literal
 
 DeviceName = Literal["auto", "cpu", "cuda", "mps"]
 DEVICE_VARIABLE = "INTUPHYS_DEVICE"
-MOST_CORES_PER_GPU = 16
+CLUSTER_CORES_PER_GPU, MOST_CORES_PER_GPU = 8, 16
 PCI_DEVICES = Path("/sys/bus/pci/devices")
 _NVIDIA_VENDOR = "0x10de"
 _NO_DEVICES_FOUND = 6  # the exit status of nvidia-smi in a job that was granted no GPU
@@ -40,8 +40,10 @@ def _installed_gpus() -> int:
     return int(any(_NVIDIA_VENDOR in path.read_text() for path in PCI_DEVICES.glob("*/vendor")))
 
 
-def training_cores(configured: int, cores: int | None) -> int:
-    """A job on a GPU gets that GPU's share of the run's `cores`, to draw its pictures."""
-    if not (cores and count_gpus()):
-        return configured
-    return max(configured, min(cores // count_gpus(), MOST_CORES_PER_GPU))
+def training_cores(configured: int, cores: int | None, on_cluster: bool = False) -> int:
+    """A job on a GPU needs cores to draw its pictures, so it gets that GPU's share of the run's `cores`."""
+    if on_cluster:
+        return configured if device_name() == "cpu" else max(configured, CLUSTER_CORES_PER_GPU)
+    if cores and count_gpus():
+        return max(configured, min(cores // count_gpus(), MOST_CORES_PER_GPU))
+    return configured

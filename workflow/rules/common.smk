@@ -43,7 +43,9 @@ record = RunRecord(Path(RESULTS, "runs"), benchmarks=[Path(EXTERNAL, "benchmarks
 
 onstart:
     run_lock.start(submits_jobs=workflow.non_local_exec)
-    record.start(settings.model_dump(mode="json"), Path(workflow.basedir), workflow.resource_settings.cores)
+    record.start(
+        settings.model_dump(mode="json"), Path(workflow.basedir), workflow.resource_settings.cores
+    )
 
 
 onsuccess:

@@ -31,9 +31,9 @@ rule train_derenderer:
     benchmark:
         f"{BENCHMARKS}/train_derenderer/{{model}}.tsv"
     priority: 1
-    threads: settings.derender.threads
+    threads: training_threads(settings.derender.threads)
     resources:
-        mem_mb=1500 + 600 * settings.derender.threads,
+        mem_mb=lambda wildcards, threads: 1500 + 600 * threads,
         gpu=NETWORK_GPUS,
     params:
         **job(

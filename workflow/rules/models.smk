@@ -111,7 +111,8 @@ rule predict:
         f"{BENCHMARKS}/predict/{FOLDER}{{model}}.tsv"
     threads: 1
     resources:
-        mem_mb=of_recipe("mem_mb"),
+        # A cluster's job also holds two Snakemake processes.
+        mem_mb=lambda wildcards: RECIPES[wildcards.model]["mem_mb"] + 1500 * workflow.non_local_exec,
         gpu=of_recipe("gpu"),
     params:
         **model_job(

@@ -1,7 +1,6 @@
 # Train the networks of Lerer et al. (2016), and users' own.
 
-import shutil
-
+from intuphys.gpus import device_name, training_cores
 from intuphys.workflow.tower_models import table_rows
 
 # What every tower model is run on, by data set name.
@@ -15,8 +14,8 @@ TOWER_MODELS.update(table_rows(settings.networks))
 
 NETWORKS = settings.networks.models
 NETWORK = one_of("model", NETWORKS)
-# Asking for a GPU where there is none would only make the jobs wait for each other.
-NETWORK_GPUS = int(shutil.which("nvidia-smi") is not None)
+# A cluster grants these. On one machine, the default profile runs as many such jobs as there are GPUs, if any.
+NETWORK_GPUS = int(device_name() != "cpu")
 
 DESIGN_KEYS = {"architecture", "trunk", "image_size", "mask_weight", "joint_weight", "skips"}
 SCHEDULE_KEYS = {
@@ -56,9 +55,15 @@ def grid_of(suffix):
     ]
 
 
-def training_megabytes(wildcards):
+def training_threads(configured):
+    return lambda wildcards: training_cores(
+        configured, workflow.resource_settings.cores, on_cluster=workflow.non_local_exec
+    )
+
+
+def training_megabytes(wildcards, threads):
     model = NETWORKS[wildcards.model]
-    return 2000 + model.batch_size * model.image_size**2 // 700
+    return 1700 + 300 * threads + model.batch_size * model.image_size**2 // 700
 
 
 rule fetch_trunk:
@@ -95,7 +100,7 @@ rule train_network:
     benchmark:
         f"{BENCHMARKS}/train_network/{{model}}/{{rate}}.tsv"
     priority: 1
-    threads: settings.networks.threads
+    threads: training_threads(settings.networks.threads)
     resources:
         mem_mb=training_megabytes,
         gpu=NETWORK_GPUS,

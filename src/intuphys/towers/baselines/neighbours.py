@@ -9,7 +9,7 @@ from torch.utils.data import DataLoader, Subset
 
 from intuphys.progress import progress
 from intuphys.towers.nets.dataset import TowerDataset
-from intuphys.towers.nets.hardware import best_device
+from intuphys.towers.nets.hardware import best_device, without_tf32
 from intuphys.towers.nets.network import as_batch
 from intuphys.towers.nets.trunks import Trunk
 from intuphys.towers.predictions.predictor import BATCH_SIZE, Predictor
@@ -26,6 +26,7 @@ def vote(queries: torch.Tensor, features: torch.Tensor, fell: torch.Tensor) -> t
 
 
 @torch.inference_mode()
+@without_tf32()
 def neighbours(trunk: str, imagenet: Path, image_size: int, towers: int, train_scenes: Path) -> Predictor:
     device = best_device()
     describe = Trunk(trunk, image_size, imagenet).eval()
@@ -39,6 +40,7 @@ def neighbours(trunk: str, imagenet: Path, image_size: int, towers: int, train_s
     features, fell = (torch.cat(column) for column in zip(*described, strict=True))
 
     @torch.inference_mode()
+    @without_tf32()
     def predictor(images: NDArray[np.uint8]) -> np.ndarray:
         return vote(describe(as_batch(images, image_size).to(device)), features, fell).cpu().numpy()
 

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from intuphys.errors import InputError
-from intuphys.towers.nets.hardware import best_device
+from intuphys.towers.nets.hardware import best_device, without_tf32
 from intuphys.towers.nets.network import Design, Outputs, as_batch, build_network
 from intuphys.towers.nets.weights import read_weights
 from intuphys.towers.predictions.predictor import Prediction, Predictor
@@ -38,6 +38,7 @@ def load_predictor(weights: Path, architecture: str | None = None) -> Predictor:
     network.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @torch.inference_mode()
+    @without_tf32()
     def predict(images: NDArray[np.uint8]) -> Prediction:
         outputs: Outputs = network(as_batch(images, design.image_size).to(device))
         log_masks = None if outputs.masks is None else outputs.masks.log_softmax(dim=2).cpu().numpy()
