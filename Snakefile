@@ -3,12 +3,17 @@ import sys
 
 from snakemake.exceptions import WorkflowError
 
-from intuphys.errors import InputError
-from intuphys.workflow.config.schema import validate_config
-from intuphys.workflow.upstream import with_upstream
+from intuphys.errors import InputError, IntuphysError
+from intuphys.workflow.config.schema import require_utf8, validate_config
+
+BASE_CONFIG = f"{workflow.basedir}/config/config.yaml"
+try:
+    require_utf8(BASE_CONFIG)
+except InputError as error:
+    raise WorkflowError(str(error)) from None
 
 
-configfile: f"{workflow.basedir}/config/config.yaml"
+configfile: BASE_CONFIG
 
 
 # A user's own models are imported from the folder in which the jobs run.
@@ -29,15 +34,12 @@ include: "workflow/rules/tower_analysis.smk"
 include: "workflow/rules/pucks.smk"
 include: "workflow/rules/puck_inference.smk"
 include: "workflow/rules/report.smk"
-
-
-# An input written as `rules.NAME.output` would run NAME in spite of --allowed-rules, so a redraw would sample.
-for defined in workflow.rules:
-    defined.dependencies.clear()
+include: "workflow/rules/pulled.smk"
 
 
 rule all:
-    """Make the report, and every file that it rests on."""
+    """Make the report."""
     default_target: True
     input:
-        lambda wildcards: with_upstream(REPORTED, workflow.rules),
+        REPORTED,
+        SCORED,

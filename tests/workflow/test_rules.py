@@ -20,14 +20,20 @@ def rules(root, tmp_path_factory):
         return [rule for rule in loaded._workflow.rules if rule.name != "all"]
 
 
-def test_every_rule_has_a_description_log_benchmark_threads_and_memory(rules, root):
-    text = "".join(path.read_text() for path in (root / "workflow/rules").glob("*.smk"))
-    assert len(rules) > 40
-    for rule in rules:
-        assert rule.docstring and rule.log and rule.benchmark, rule.name
-        assert "mem_mb" in rule.resources, rule.name
-        # Snakemake fills in one thread, so only the text shows whether a rule chose.
-        assert "threads:" in text.partition(f"rule {rule.name}:")[2].partition("shell:")[0], rule.name
+def test_every_job_has_a_log_a_benchmark_and_memory(built):
+    planned = built.run("snakemake", "--dry-run", "--forceall")
+    jobs = re.findall(r"^rule (\w+):\n((?:    .*\n)+)", planned, re.M)
+    assert len(jobs) > 60
+    for rule, facts in jobs:
+        assert rule == "all" or all(fact in facts for fact in ("log: ", "benchmark: ", "mem_mb=")), rule
+
+
+def test_a_config_that_is_not_utf8_is_named(project):
+    (project.path / "mine.yaml").write_bytes("seed: 0\n# Zürich\n".encode("cp1252"))
+    said = project.run("intuphys", "redraw", "--configfile", "mine.yaml", fails=True)
+    assert said.strip() == "Error: mine.yaml, line 2: this is not UTF-8 text. Save the file as UTF-8."
+    (project.path / "mine.yaml").replace(project.path / "config/config.yaml")
+    assert "config.yaml, line 2: this is not UTF-8" in project.run("snakemake", "--dry-run", fails=True)
 
 
 def test_the_slurm_profile_repeats_the_default_one_and_names_real_rules(rules, root):

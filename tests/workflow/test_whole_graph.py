@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from intuphys.workflow import store
+from intuphys.workflow.graph import Graph
 
 pytestmark = pytest.mark.xdist_group("whole-graph")
 
@@ -46,10 +47,17 @@ def test_snakemake_writes_its_own_report(finished, tmp_path):
 def test_the_published_files_alone_redraw_the_same_tables_and_charts(finished, folder_at, tmp_path):
     folder = folder_at(tmp_path, [])
     folder.run("intuphys", "init", ".")
-    for pattern in store.PATTERNS:
-        for name, content in finished.contents(f"results/test/{pattern}").items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_bytes(content)
+    graph = Graph(
+        "--snakefile",
+        tmp_path / "Snakefile",
+        "--directory",
+        tmp_path,
+        "--configfile",
+        tmp_path / "config/test.yaml",
+    )
+    for name in store.published_files(graph):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes((finished.path / name).read_bytes())
     folder.run("intuphys", "redraw", "--configfile", "config/test.yaml", "--cores", "2")
     assert not list(tmp_path.glob("results/test/logs/fit_*"))
     for drawn in ("results/test/tables/*", "results/test/figures/*"):

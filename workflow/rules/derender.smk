@@ -95,7 +95,7 @@ rule sketch_derenderings:
 rule draw_derenderings:
     """Draw fitted cubes over their pictures, and the falls simulated from them."""
     input:
-        sketches=rules.sketch_derenderings.output.out,
+        sketches=f"{RESULTS}/posteriors/derender_sketches.parquet",
         test_scenes=f"{SCENES}/test.parquet",
         dev_photos=DEV_PHOTOS,
     output:

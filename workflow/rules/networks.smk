@@ -119,14 +119,32 @@ rule train_network:
         JOB
 
 
+rule compare_learning_rates:
+    """Join the grid's learning curves, and mark the best on validation towers."""
+    input:
+        curves=grid_of("parquet"),
+    output:
+        curve=f"{RESULTS}/curves/{NETWORK}.parquet",
+    log:
+        f"{LOGS}/compare_learning_rates/{{model}}.log",
+    benchmark:
+        f"{BENCHMARKS}/compare_learning_rates/{{model}}.tsv"
+    threads: 1
+    resources:
+        mem_mb=300,
+    params:
+        **job("intuphys.towers.nets.rates:compare_rates"),
+    shell:
+        JOB
+
+
 rule choose_learning_rate:
-    """Keep the grid's best weights, judged on validation towers."""
+    """Keep the grid's best weights."""
     input:
         candidates=grid_of("safetensors"),
         curves=grid_of("parquet"),
     output:
         weights=f"{RESULTS}/weights/{NETWORK}.safetensors",
-        curve=f"{RESULTS}/curves/{NETWORK}.parquet",
     log:
         f"{LOGS}/choose_learning_rate/{{model}}.log",
     benchmark:
@@ -135,6 +153,6 @@ rule choose_learning_rate:
     resources:
         mem_mb=300,
     params:
-        **job("intuphys.towers.nets.grid:choose_rate"),
+        **job("intuphys.towers.nets.rates:choose_rate"),
     shell:
         JOB

@@ -41,7 +41,9 @@ rule observe_puck_videos:
     resources:
         mem_mb=600,
     params:
-        **job("intuphys.pucks.evaluation.videos:observe_videos", **settings.puck_inference.videos.model_dump()),
+        **job(
+            "intuphys.pucks.evaluation.videos:observe_videos", **settings.puck_inference.videos.model_dump()
+        ),
     shell:
         JOB
 

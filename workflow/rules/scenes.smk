@@ -49,7 +49,7 @@ rule check_labels:
 rule tabulate_label_agreement:
     """Compare the labels with statics and with the plain run."""
     input:
-        checks=rules.check_labels.output.out,
+        checks=f"{RESULTS}/predictions/checks/labels.parquet",
     output:
         out=f"{RESULTS}/tables/label_agreement.csv",
     log:

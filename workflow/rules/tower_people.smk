@@ -57,8 +57,8 @@ rule score_tower_people:
         responses=TOWER_TRIALS,
         model_answers=f"{EXTERNAL}/tower_model_answers.parquet",
         roster=f"{RESULTS}/tables/tower_models.csv",
-        posterior=rules.fit_tower_people.output.out,
-        population=rules.fit_tower_people.output.population,
+        posterior=str(rules.fit_tower_people.output.out),
+        population=str(rules.fit_tower_people.output.population),
     output:
         comparison=f"{RESULTS}/tables/tower_people_comparison.csv",
         subjects=f"{RESULTS}/tables/tower_subjects.csv",

@@ -51,9 +51,14 @@ def redraw(
 
 
 @app.command()
-def publish() -> None:
+def publish(
+    vouch: Annotated[
+        bool,
+        typer.Option("--vouch", help="Keep the results after a change of code that alters none."),
+    ] = False,
+) -> None:
     """Fill the repository's store from the `standard` run."""
     from intuphys.workflow import store
 
-    size = store.publish()
+    size = store.publish(vouch)
     typer.echo(f"The store holds {size / 1e6:.1f} MB. Commit it with the run's tables and charts.", err=True)

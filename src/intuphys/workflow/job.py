@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -14,6 +15,10 @@ JOB = (
     "exec {PYTHON:q} -m intuphys.workflow.run_job "
     "{params.function} {params.settings:q} {params.files:q} {threads} {log:q} $PPID"
 )
+# With this set, a dry run prints what `workflow.graph` needs to know in place of each command.
+LISTING_VARIABLE = "INTUPHYS_LISTING"
+if LISTING_VARIABLE in os.environ:
+    JOB = LISTING_VARIABLE + " {rule} {params.function} {params.code} {params.settings:q} {params.files:q}"
 
 
 def job(
@@ -31,7 +36,9 @@ def job(
 
     def files(wildcards: Any, input: Any, output: Any) -> str:
         named = {**dict(input.items()), **dict(output.items())}
-        return json.dumps({"paths": named, "wildcards": dict(wildcards.items())})
+        return json.dumps(
+            {"paths": named, "outputs": list(output.keys()), "wildcards": dict(wildcards.items())}
+        )
 
     return {
         "function": function,

@@ -1,5 +1,6 @@
 """Run Snakemake and DVC from this environment, and git."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,14 +15,19 @@ def require_project() -> None:
         )
 
 
-def run(program: str, *arguments: str | Path, capture: bool = False) -> str:
+def run(
+    program: str, *arguments: str | Path, capture: bool = False, environment: dict[str, str] | None = None
+) -> str:
     """Run `program` here. Return its output if asked to `capture` it; else it goes to stderr."""
     start = [program] if program == "git" else [sys.executable, "-m", program]
     done = subprocess.run(
-        [*start, *arguments], capture_output=capture, stdout=None if capture else 2, text=True
+        [*start, *arguments],
+        capture_output=capture,
+        stdout=None if capture else 2,
+        text=True,
+        env=os.environ | (environment or {}),
     )
     if done.returncode:
-        raise RunError(
-            f"{program} failed:\n{done.stderr.rstrip()}" if capture else f"{program} failed; see above."
-        )
+        said = f":\n{(done.stderr or done.stdout).rstrip()}" if capture else "; see above."
+        raise RunError(f"{program} failed{said}")
     return done.stdout or ""

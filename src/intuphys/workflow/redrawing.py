@@ -1,29 +1,43 @@
 """Remake tables, charts and the report from stored predictions, with no training or sampling."""
 
-import json
 from pathlib import Path
 
 from intuphys.errors import InputError
+from intuphys.workflow.config.schema import require_utf8
+from intuphys.workflow.graph import REPORT_RULE, Graph, is_drawn
 from intuphys.workflow.programs import require_project, run
-
-FETCHING = ("fetch_", "ingest_")
-DRAWING = ("score_", "tabulate_", "draw_")
-TARGET = "draw_report"
+from intuphys.workflow.pulled import PUBLISHED_PRESET, pulled_recipes
 
 
 def redraw(configfiles: list[Path], cores: str) -> None:
     """Redraw the run made with `configfiles`, or without any the published one."""
     require_project()
-    if not configfiles and not Path("results/standard/predictions").is_dir():
-        raise InputError(
-            "results/standard has no predictions. `dvc pull` brings them, if the store holds a run. "
-            "To redraw a run of your own, name its config with --configfile."
-        )
-    config = ["--configfile", *map(str, configfiles or [Path("config/standard.yaml")])]
-    graph = json.loads(run("snakemake", TARGET, "--d3dag", *config, capture=True))
-    rules = sorted({job["value"]["rule"] for job in graph["nodes"]})
-    drawing = [rule for rule in rules if rule.startswith(DRAWING)]
-    fetching = [rule for rule in rules if rule.startswith(FETCHING)]
+    for file in configfiles:
+        require_utf8(file)
+    config = ["--configfile", *map(str, configfiles or [f"config/{PUBLISHED_PRESET}.yaml"])]
+    graph = Graph(*config)
+    jobs, starts = graph.redrawing()
+    pulled = pulled_recipes()
+    for path in starts:
+        if not Path(path).is_file():
+            raise InputError(
+                f"{path} is missing. `dvc pull` brings the published run. To redraw a run of your own, "
+                "name its config with --configfile."
+            )
+        if path in pulled and pulled[path]["settings"] != graph.recipe(path)["settings"]:
+            raise InputError(f"{path} was published with other settings. Run snakemake to make it anew.")
+    drawing = sorted({job.rule for job in jobs if any(map(is_drawn, job.outputs))} - {REPORT_RULE})
     # With the other rules out of the graph, their outputs count as sources.
-    only = ["--allowed-rules", *fetching, *drawing, "--forcerun", *drawing]
-    run("snakemake", TARGET, "--cores", cores, *config, *only)
+    allowed = sorted({job.rule for job in jobs})
+    run(
+        "snakemake",
+        REPORT_RULE,
+        "--cores",
+        cores,
+        *config,
+        "--allowed-rules",
+        *allowed,
+        "--forcerun",
+        REPORT_RULE,
+        *drawing,
+    )

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 
 from intuphys.errors import InputError
 from intuphys.workflow.programs import require_project, run
+from intuphys.workflow.pulled import METADATA
 
 DVC_YAML = Path("dvc.yaml")
 DVC_LOCK = Path("dvc.lock")
@@ -44,9 +45,6 @@ def _overlaps(entry: str | dict[str, Any], outputs: list[Path]) -> bool:
 
 STAGE = {"cmd": "snakemake --cores all", "always_changed": True}
 REMOTE = "shared"
-# Snakemake's record of the settings, code and inputs behind each file. Without it a clone cannot tell what
-# is up to date. It covers every preset, which is why all presets are shared together.
-METADATA = Path(".snakemake/metadata")
 
 
 def share(remote: str) -> None:
@@ -56,6 +54,7 @@ def share(remote: str) -> None:
     if not results or not METADATA.is_dir():
         raise InputError("There are no results to share: run `snakemake --cores all` first.")
     name = _configure(remote)
+    # A clone needs Snakemake's records to tell what is up to date. They cover every preset at once.
     record("workflow", STAGE, [*results, METADATA], name)
     run("dvc", "push", "--remote", name, "workflow")
     run("git", "add", DVC_YAML, DVC_LOCK, ".dvc/config")

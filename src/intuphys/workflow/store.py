@@ -1,47 +1,65 @@
 """The small DVC store inside the repository, from which anyone can redraw the published run."""
 
 import filecmp
+import json
 from pathlib import Path
 
 import yaml
 
 from intuphys.errors import InputError
-from intuphys.storage import table_kind
+from intuphys.storage import file_digest, table_kind
+from intuphys.workflow.graph import Graph
 from intuphys.workflow.programs import run
+from intuphys.workflow.pulled import KEEPING_RULE, PUBLISHED_PRESET, RECIPES, is_made_here, record_of
 from intuphys.workflow.sharing import DVC_LOCK, DVC_YAML, record, require_repository
 
 STORE = Path("store")
-LIMIT_BYTES = 20_000_000
-PUBLISHED = Path("results/standard")
+LIMIT_BYTES = 45_000_000
+PUBLISHED = Path("results", PUBLISHED_PRESET)
+CONFIG = ("--configfile", f"config/{PUBLISHED_PRESET}.yaml")
 EXTERNAL = Path("results/external")
 # Frozen, so that `dvc repro` does not start the long run.
-STAGE = {"cmd": "snakemake --cores all --configfile config/standard.yaml", "frozen": True}
-# What the redraw reads, the de-renderer's checkpoint, and the records of the run.
-PATTERNS = (
-    *(f"scenes/{split}.parquet" for split in ("validation", "test", "tall")),
-    *(
-        f"{folder}/[!.]*.parquet"
-        for folder in ("predictions", "posteriors", "galleries", "curves", "occlusion")
-    ),
-    "predictions/checks/[!.]*.parquet",
-    "weights/derender.safetensors",
-    "posteriors/derender_calibration.json",
-    "runs/*.json",
-)
+STAGE = {"cmd": f"snakemake --cores all {' '.join(CONFIG)}", "frozen": True}
+# Stored beside what the redraw reads, so that the de-renderers can meet new towers without training.
+CHECKPOINTS = ("weights/derender*.safetensors", "posteriors/derender*_calibration.json")
 OUTSIDE_KINDS = {
     *("photos", "photo_labels", "tower_truth", "tower_responses", "tower_trials", "tower_model_answers"),
-    *("puck_scenes", "puck_answers", "puck_shares"),
+    *("tower_people_posterior", "tower_votes", "puck_scenes", "puck_answers", "puck_shares"),
 }
 
 
-def publish() -> int:
-    """Replace the store's contents with the `standard` run's own small files. Return their size."""
+def published_files(graph: Graph) -> list[str]:
+    """What the redraw starts from and the small checkpoints, with all other outputs of their jobs."""
+    _, wanted = graph.redrawing()
+    wanted += [path for path in graph.makers if any(map(Path(path).match, CHECKPOINTS))]
+    return sorted({output for path in wanted for output in graph.makers[path].outputs})
+
+
+def publish(vouch: bool = False) -> int:
+    """Replace the store's contents with the `standard` run's own small files. Return their size.
+
+    With `vouch`, the files are taken to be what today's code would make, whatever code made them.
+    """
     require_repository()
-    files = sorted(path for pattern in PATTERNS for path in PUBLISHED.glob(pattern))
-    if not files:
-        raise InputError(f"There is nothing to publish in {PUBLISHED}: run `{STAGE['cmd']}` first.")
+    graph = Graph(*CONFIG)
+    results = published_files(graph)
+    if missing := [path for path in results if not Path(path).is_file()]:
+        raise InputError(f"{missing[0]} is missing: run `{STAGE['cmd']}` first.")
+    if not vouch and "Nothing to be done" not in run("snakemake", "--dry-run", *CONFIG, capture=True):
+        raise InputError(
+            f"The run is not up to date: run `{STAGE['cmd']}` first. If the code has changed in a way that "
+            "alters no result, pass --vouch."
+        )
+    files = [*map(Path, results), *sorted(PUBLISHED.glob("runs/*.json"))]
     size = check_publishable(files)
-    record("published", STAGE, files, "store")
+    recipes = {path: {"sha256": file_digest(Path(path)), "recipe": graph.recipe(path)} for path in results}
+    RECIPES.write_text(json.dumps(recipes, indent=1) + "\n", encoding="utf-8")
+    if new := [path for path in results if is_made_here(path) or not record_of(path).is_file()]:
+        for path in new:
+            record_of(path).unlink(missing_ok=True)
+        keeping = ["--touch", "--force", "--cores", "all", "--allowed-rules", KEEPING_RULE]
+        run("snakemake", *new, *keeping, *CONFIG, capture=True)
+    record("published", STAGE, [*files, *map(record_of, results)], "store")
     run("dvc", "push", "--remote", "store", "published")
     # Earlier commits keep the files that they need.
     wanted = stored_objects()

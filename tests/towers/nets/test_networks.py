@@ -13,10 +13,11 @@ from intuphys.errors import InputError
 from intuphys.storage import read_table, write_table
 from intuphys.towers.nets import training
 from intuphys.towers.nets.dataset import TowerDataset
-from intuphys.towers.nets.grid import choose_rate, fit_network
+from intuphys.towers.nets.grid import fit_network
 from intuphys.towers.nets.inference import load_predictor
 from intuphys.towers.nets.learner import Schedule
 from intuphys.towers.nets.network import Design, Network, Outputs, build_network
+from intuphys.towers.nets.rates import choose_rate, compare_rates
 from intuphys.towers.nets.weights import write_weights
 from intuphys.towers.world.scene import SceneTable
 
@@ -108,7 +109,8 @@ def test_grid_keeps_the_lowest_final_validation_loss(tmp_path):
         write_table(pd.DataFrame(curve).assign(name=name), tmp_path / f"{name}.curve", "learning_curve")
         (tmp_path / name).write_text(name)
     candidates, curves = ([tmp_path / f"{name}{suffix}" for name in "abc"] for suffix in ("", ".curve"))
-    choose_rate(candidates, curves, tmp_path / "best", tmp_path / "curves")
+    choose_rate(candidates, curves, tmp_path / "best")
+    compare_rates(curves, tmp_path / "curves")
     assert (tmp_path / "best").read_text() == "b"
     assert set(read_table(tmp_path / "curves", "learning_curve").query("chosen").name) == {"b"}
 

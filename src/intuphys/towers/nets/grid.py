@@ -1,15 +1,12 @@
-"""Train a tower network at each learning rate of a grid, and choose one on validation towers."""
+"""Train a tower network at one learning rate of a grid."""
 
 import hashlib
-import shutil
 from dataclasses import asdict
 from pathlib import Path
 
-import pandas as pd
 import torch
 from torch.utils.data import Subset
 
-from intuphys.storage import read_table, replacing, write_table
 from intuphys.towers.nets.dataset import TowerDataset, VariedTowers
 from intuphys.towers.nets.learner import Schedule
 from intuphys.towers.nets.network import Design, build_network
@@ -62,17 +59,3 @@ def fit_network(
         seed=seed,
         threads=threads,
     )
-
-
-CURVE_KIND = "learning_curve"
-
-
-def choose_rate(candidates: list[Path], curves: list[Path], weights: Path, curve: Path) -> None:
-    """Keep the weights with the lowest final validation loss, and all curves with the winner marked."""
-    tables = [read_table(path, CURVE_KIND) for path in curves]
-    final = [table.query("split == 'validation' and measure == 'loss'")["value"].iloc[-1] for table in tables]
-    best = final.index(min(final))
-    with replacing(weights) as partial:
-        shutil.copyfile(candidates[best], partial)
-    marked = [table.assign(chosen=index == best) for index, table in enumerate(tables)]
-    write_table(pd.concat(marked, ignore_index=True), curve, CURVE_KIND)

@@ -22,9 +22,8 @@ from intuphys.errors import RunError
 from intuphys.storage import write_table
 from intuphys.towers.nets.hardware import best_device, has_fast_bfloat16, without_tf32
 from intuphys.towers.nets.learner import Learner, Schedule, ScratchCheckpoint
+from intuphys.towers.nets.rates import CURVE_KIND
 from intuphys.towers.nets.weights import tensor_digest, write_weights
-
-CURVE_KIND = "learning_curve"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The whole config, validated on load."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
@@ -45,6 +46,15 @@ class Config(Section):
         if preset == "external":
             raise ValueError("results/external holds the outside data; choose another name")
         return preset
+
+
+def require_utf8(file: Path | str) -> None:
+    """Snakemake reads any other config file into a traceback."""
+    try:
+        Path(file).read_text(encoding="utf-8")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{file}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
 
 
 def validate_config(values: Mapping[str, Any]) -> Config:

@@ -1,0 +1,28 @@
+# The published run, whose tables are in git and whose predictions `dvc pull` brings.
+
+from intuphys.workflow import pulled
+
+# The tables in git must not pass for the results of a run that never happened, so `all` asks for these too.
+SCORED = []
+KEPT = []
+is_planning = workflow.dag_settings and not (workflow.dag_settings.forceall or workflow.remote_exec)
+if settings.preset == pulled.PUBLISHED_PRESET and is_planning:
+    try:
+        whole = pulled.graph_of(workflow.main_snakefile, config)
+    except IntuphysError as error:
+        raise WorkflowError(str(error)) from None
+    _, SCORED = whole.redrawing()
+    KEPT = pulled.still_valid(whole)
+
+if KEPT:
+
+    rule keep_pulled:
+        """Stand in for the job behind a pulled file, while its settings and code are unchanged."""
+        output:
+            update(one_of("path", KEPT)),
+        localrule: True
+        shell:
+            "true"
+
+    for maker in {whole.makers[path].rule for path in KEPT}:
+        workflow.ruleorder("keep_pulled", maker)
