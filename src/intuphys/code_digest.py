@@ -7,15 +7,19 @@ and progress, and the functions and classes that are never reached. Installed li
 
 import ast
 import hashlib
+import json
 import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from typing import NamedTuple
 
 PACKAGE = Path(__file__).parent
+_OWN_CODE = Path(__file__).read_bytes()
 ONLY_MESSAGES = {"intuphys.errors", "intuphys.progress"}
 MESSAGE_CALL = re.compile(
     r"print|progress|(.*\.)?(tqdm|warn|[A-Z]\w*Error)|log(ger|ging)?\.(info|warning|debug)"
@@ -71,23 +75,52 @@ def is_followed(module: str, named: frozenset[str] = frozenset({PACKAGE.name})) 
     return module not in ONLY_MESSAGES and source_path(module) is not None
 
 
-class _Module:
-    """A module's statements by the name that they define, and what each imported name stands for."""
+class _Summary(NamedTuple):
+    """What a digest needs to know of one module."""
 
-    def __init__(self, name: str, path: Path) -> None:
+    parts: dict[str, tuple[str, list[str]]]  # by the name that it defines, a digest and the names in it
+    imports: dict[str, list[str]]  # what each imported name stands for
+    loads: list[str]
+
+
+@cache
+def _summary(module: str, path: Path) -> _Summary:
+    """Parsing takes a second for the whole package, so the result is kept beside Python's own cache."""
+    # The stub of a lazy package lists what it offers.
+    code, stub = (file.read_bytes() if file.is_file() else b"" for file in (path, path.with_suffix(".pyi")))
+    key = hashlib.sha256(b"\0".join([bytes(path), module.encode(), code, stub, _OWN_CODE])).hexdigest()
+    kept = PACKAGE / "__pycache__" / "digests" / key[:32]
+    with suppress(OSError, ValueError):
+        return _Summary(*json.loads(kept.read_bytes()))
+    summary = _Reader(module, path).summarise(ast.parse(code, path), ast.parse(stub, path))
+    with suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_text(json.dumps(summary), encoding="utf-8")
+    return summary
+
+
+class _Reader:
+    def __init__(self, module: str, path: Path) -> None:
         self.is_ours = path.is_relative_to(PACKAGE)
-        self.package = name if path.stem == "__init__" else name.rpartition(".")[0]
-        self.statements: dict[str, list[ast.stmt]] = defaultdict(list)
+        self.package = module if path.stem == "__init__" else module.rpartition(".")[0]
         self.imports: dict[str, set[str]] = defaultdict(set)
-        self.loads: set[str] = set()
-        # The stub of a lazy package lists what it offers.
-        for file in filter(Path.is_file, [path, path.with_suffix(".pyi")]):
-            tree = ast.parse(file.read_bytes(), file)
-            self._take_imports(tree.body)
-            for statement in tree.body if file == path else []:
-                # Someone else's decorator may register what it decorates.
-                lazy = isinstance(statement, DEFINITIONS) and (self.is_ours or not statement.decorator_list)
-                self.statements[getattr(statement, "name", "") if lazy else TOP_LEVEL].append(statement)
+        self.loads = {self.package, module.rpartition(".")[0]}
+
+    def summarise(self, code: ast.Module, stub: ast.Module) -> _Summary:
+        self._take_imports(code.body)
+        self._take_imports(stub.body)
+        statements = defaultdict(list)
+        for statement in code.body:
+            # Someone else's decorator may register what it decorates.
+            lazy = isinstance(statement, DEFINITIONS) and (self.is_ours or not statement.decorator_list)
+            statements[getattr(statement, "name", "") if lazy else TOP_LEVEL].append(statement)
+        parts = {}
+        for name, block in statements.items():
+            mentioned: set[str] = set()
+            spelled = "\0".join(_words(block, mentioned, is_message=False))
+            parts[name] = hashlib.sha256(spelled.encode()).hexdigest(), sorted(mentioned)
+        imports = {name: sorted(targets) for name, targets in self.imports.items()}
+        return _Summary(parts, imports, sorted(self.loads - {""}))
 
     def _take_imports(self, block: list) -> None:
         """Note the imports in a block and in those inside it, and remove them and the docstrings."""
@@ -110,34 +143,32 @@ class _Module:
         block[:] = kept
 
 
-_parsed = cache(_Module)
-
-
 @cache
 def _read_part(module: str, name: str, named: frozenset[str]) -> tuple[bytes, frozenset[Part]]:
     """Return the digest of one part of a module, and the parts that it names."""
     path = source_path(module)
     if path is None:
         raise ModuleNotFoundError(f"No module named {module!r}")
-    parsed = _parsed(module, path)
-    words = [module, name]
-    mentioned = {*parsed.statements, *parsed.imports} - {TOP_LEVEL} if name == EVERYTHING else {name}
-    for statement in parsed.statements.get(name, []):
-        words += _words(statement, mentioned, is_message=False)
+    parsed, is_ours = _summary(module, path), path.is_relative_to(PACKAGE)
+    digest, inside = parsed.parts.get(name, ("", []))
+    words = [module, name, digest]
+    mentioned = {*parsed.parts, *parsed.imports} - {EVERYTHING} if name == EVERYTHING else {name, *inside}
 
     reached = {(module, TOP_LEVEL)}
-    if name == TOP_LEVEL and not parsed.is_ours:  # merely importing a module may change something
-        loaded = {parsed.package, module.rpartition(".")[0], *parsed.loads} - {""}
-        others = (each for each in loaded if each.partition(".")[0] != PACKAGE.name)
+    if name == EVERYTHING:
+        starred = (each.removesuffix(".*") for each in parsed.imports.get("*", ()))
+        reached |= {(each, EVERYTHING) for each in starred if is_followed(each, named)}
+    if name == TOP_LEVEL and not is_ours:  # merely importing a module may change something
+        others = (each for each in parsed.loads if each.partition(".")[0] != PACKAGE.name)
         reached |= {(each, TOP_LEVEL) for each in others if is_followed(each, named)}
     for dotted in sorted(mentioned - {TOP_LEVEL}):
         first, dot, rest = dotted.partition(".")
-        if first in parsed.statements:
+        if first in parsed.parts:
             reached.add((module, first))
-        if first in DYNAMIC_LOOKUPS and name != TOP_LEVEL and not parsed.is_ours:
+        if first in DYNAMIC_LOOKUPS and name != TOP_LEVEL and not is_ours:
             reached.add((module, EVERYTHING))
-        starred = {each.removesuffix("*") + first for each in parsed.imports.get("*", ())}
-        for target in sorted(parsed.imports.get(first) or starred):
+        by_star = [each.removesuffix("*") + first for each in parsed.imports.get("*", ())]
+        for target in parsed.imports.get(first) or by_star:
             words.append(f"{first}={target}")
             reached.update(_part_named(target + dot + rest, named))
     return hashlib.sha256("\0".join(words).encode()).digest(), frozenset(reached)

@@ -2,10 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from intuphys.errors import InputError
-from intuphys.towers.predictions.predictor import Model, Predictor
+
+if TYPE_CHECKING:
+    from intuphys.towers.predictions.predictor import Model, Predictor
 
 # Named by path, so that each loads its libraries only when it is used.
 BUILT_IN = {
@@ -18,7 +20,9 @@ BUILT_IN = {
 NETWORK = "intuphys.towers.nets.inference:load_predictor"
 
 
-def load_model(model: str | Path | Predictor = "derender", name: str | None = None, **settings: Any) -> Model:
+def load_model(
+    model: "str | Path | Predictor" = "derender", name: str | None = None, **settings: Any
+) -> "Model":
     """Return a tower model, whose `predict` takes scenes or pictures and gives a data frame.
 
     Args:
@@ -33,6 +37,10 @@ def load_model(model: str | Path | Predictor = "derender", name: str | None = No
     >>> list(dark.predict(towers.generate(2)))
     ['model', 'id', 'p_fall', 'digest']
     """
+    from intuphys.towers.predictions.predictor import (
+        Model,
+    )  # Snakemake needs the names above, not the renderer
+
     if not isinstance(model, str | Path):
         return Model(name or getattr(model, "__name__", type(model).__name__), model)
     if isinstance(model, str) and model in BUILT_IN:
