@@ -40,7 +40,8 @@ def script_two_participants(path):
 
 
 def test_score_your_model(run_page, tmp_path):
-    _, printed, data = run_page("how-to/score-your-model.md", tmp_path)
+    scored, printed, data = run_page("how-to/score-your-model.md", tmp_path)
+    assert "random" in scored
     rows = pd.read_csv(StringIO(data)).set_index("model")
     assert rows.loc["spread", ["dataset", "n"]].tolist() == ["real_dev", 153]
     assert rows.loc["spread", "auc"] > 0.5
@@ -72,7 +73,7 @@ def test_own_photos_and_responses_go_through_the_workflow(run_page, page_blocks,
     compared = pd.read_csv(tmp_path / "results/quick/tables/tower_people_comparison.csv")
     assert set(compared.query("study == 'my_lab'")["towers"]) == {12}
 
-    run_console_block(page_blocks("how-to/score-your-model.md", "console")[0], tmp_path)
+    run_console_block(page_blocks("how-to/score-your-model.md", "console")[1], tmp_path)
     labels = pd.read_csv(tmp_path / "test-towers/labels.csv")
     labels.assign(p_fall=1.0 * labels["fell"]).to_csv(tmp_path / "oracle.csv")
     board = pd.read_csv(

@@ -115,11 +115,6 @@ def test_one_config_value(project, graph, setting, first):
     assert project.plan("--config", setting) == downstream(graph, first)
 
 
-def test_tables_from_git_do_not_hide_missing_predictions(project, graph):
-    (project.path / "results/standard/predictions/checks/labels.parquet").unlink()
-    assert project.plan() == downstream(graph, "check_labels")
-
-
 def test_the_run_is_recorded(built, graph):
     (text,) = built.contents("results/standard/runs/*.json").values()
     record = json.loads(text)

@@ -5,19 +5,8 @@ import re
 
 import pytest
 import yaml
-from snakemake.api import SnakemakeApi
-from snakemake.settings.types import ResourceSettings
 
 pytestmark = pytest.mark.xdist_group("stand-ins")
-
-
-@pytest.fixture(scope="module")
-def rules(root, tmp_path_factory):
-    with SnakemakeApi() as api:
-        loaded = api.workflow(
-            ResourceSettings(cores=1), snakefile=root / "Snakefile", workdir=tmp_path_factory.mktemp("rules")
-        )
-        return [rule for rule in loaded._workflow.rules if rule.name != "all"]
 
 
 def test_every_job_has_a_log_a_benchmark_and_memory(built):
@@ -36,12 +25,12 @@ def test_a_config_that_is_not_utf8_is_named(project):
     assert "config.yaml, line 2: this is not UTF-8" in project.run("snakemake", "--dry-run", fails=True)
 
 
-def test_the_slurm_profile_repeats_the_default_one_and_names_real_rules(rules, root):
+def test_the_slurm_profile_repeats_the_default_one_and_names_real_rules(built, root):
     default, slurm = (
         yaml.safe_load((root / f"profiles/{name}/config.yaml").read_text()) for name in ("default", "slurm")
     )
     assert {key: value for key, value in default.items() if key[0].isalpha()}.items() <= slurm.items()
-    assert slurm["set-resources"].keys() <= {rule.name for rule in rules}
+    assert slurm["set-resources"].keys() <= set(built.run("snakemake", "--list-rules").split())
 
 
 def asked_for(folder, *arguments):

@@ -39,6 +39,7 @@ def published(built, tmp_path_factory):
 @pytest.fixture(scope="module")
 def pulled(published, tmp_path_factory):
     clone = published.clone(tmp_path_factory.mktemp("pulled") / "clone")
+    assert "predictions/checks/labels.parquet" in computing(clone.plan())  # although its table is in git
     assert "dvc pull" in clone.run("intuphys", "redraw", fails=True)
     clone.run("dvc", "pull")
     assert not (clone.path / "results/external").exists()

@@ -7,7 +7,7 @@ from intuphys.workflow.job import LISTING_VARIABLE
 SCORED = []
 KEPT = []
 is_planning = not (LISTING_VARIABLE in os.environ or workflow.remote_exec)
-if settings.preset == pulled.PUBLISHED_PRESET and is_planning:
+if settings.preset == pulled.PUBLISHED_PRESET and pulled.RECIPES.is_file() and is_planning:
     try:
         whole = pulled.graph_of(workflow.main_snakefile, config)
     except IntuphysError as error:
