@@ -1,4 +1,4 @@
-"""How often statics and PyBullet agree on random towers of seven designs. Takes the towers per design.
+"""How often statics and PyBullet agree on random towers of eight designs. Takes the towers per design.
 
 No tower is left out for its outcome. The first joint to fail counts as right if it is open at least half
 as far as any other, when the first has opened by two degrees.
@@ -14,7 +14,7 @@ from intuphys.errors import InputError
 from intuphys.towers.world.boxes import upright_poses
 from intuphys.towers.world.building import draw_tower, settle
 from intuphys.towers.world.design import read_designs
-from intuphys.towers.world.falls import has_fallen
+from intuphys.towers.world.falls import has_fallen, sinking
 from intuphys.towers.world.simulation import Simulator
 from intuphys.towers.world.statics import BAND, Structures
 
@@ -23,6 +23,7 @@ ANY = FLAT | {"shape": ["cuboid", "cylinder", "lying_cylinder", "sphere"], "size
 LOAD = {"size": [0.7, 1.3], "dx": [-1.8, 1.8], "dy": [-0.3, 0.3], "density": [1, 4]}
 ROLLER = {"shape": "lying_cylinder", "width": 1.5, "height": 0.7, "yaw": 90, "rests_on": "floor"}
 PLANK = {"rests_on": ["left", "right"], "width": [3, 4.5], "height": [0.2, 0.5], "dx": [-0.5, 0.8]}
+ARM = {"rests_on": "base", "dy": [-0.3, 0.3]}
 POST = {"shape": ["cuboid", "cylinder"], "width": [0.3, 0.8], "height": 1.5, "rests_on": "floor"}
 SIDES = {
     "width": [0.6, 1.6],
@@ -68,6 +69,12 @@ DESIGNS = {
         PLANK,
         LOAD,
     ],
+    "counterweighted arms": lambda _: [
+        {"name": "base"},
+        ARM | {"name": "left", "dx": [-0.9, -0.5]},
+        ARM | {"name": "right", "dx": [0.5, 0.9]},
+        FLAT | {"rests_on": ["left", "right"], "density": [0.5, 2]},
+    ],
     "brick walls": wall,
     "Jenga": jenga,
     "piles of 8 to 30 planks": lambda _: [{"repeat": [8, 30], "width": 2, "height": 0.2, "dx": [-0.2, 0.35]}],
@@ -96,7 +103,11 @@ def judge(name: str, simulator: Simulator, rng: np.random.Generator) -> dict:
             break
     half_sizes, shapes = tower.half_sizes[0], tower.shapes[0]
     start = upright_poses(tower.centres[0], tower.yaws[0])
-    frames = list(simulator.frames(half_sizes, start, shapes, tower.densities[0], fps=40))
+    frames = []
+    for poses in simulator.frames(half_sizes, start, shapes, tower.densities[0], fps=40):
+        frames.append(poses)
+        if sinking(half_sizes, start, poses, shapes).max() > 4:  # beyond doubt
+            break
     fell = has_fallen(half_sizes, start, frames[-1], shapes)
     first = opens_first(tower, frames, tower.weakest_joints(tower.margins())[0]) if fell else np.nan
     return {"design": name, "fell": fell, "agree": fell != tower.hold()[0], "first_joint": float(first)}

@@ -4,8 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
+from intuphys.towers.world.boxes import upright_poses
+from intuphys.towers.world.falls import has_fallen
 from intuphys.towers.world.generation import draw_stack
 from intuphys.towers.world.shapes import CUBOID, LYING_CYLINDER
+from intuphys.towers.world.simulation import Simulator
 from intuphys.towers.world.statics import Structures, joint_margins
 
 
@@ -85,3 +88,12 @@ def test_a_push_topples_a_column_at_one_over_its_height():
         True,
         False,
     ]
+
+
+def test_friction_holds_a_diamond_that_smooth_cubes_could_not():
+    # An arm's weight lies 0.2 beyond the base, and half of the top's at best 0.3 inside it: 0.2 > 0.15.
+    centres = np.array([(0, 0, 0.5), (-0.7, 0, 1.5), (0.7, 0, 1.5), (0, 0, 2.5)])
+    start, half_sizes = upright_poses(centres, np.zeros(4)), np.full((4, 3), 0.5)
+    with Simulator() as simulator:
+        assert not has_fallen(half_sizes, start, list(simulator.frames(half_sizes, start))[-1])
+    assert Structures.of(centres, 0, 0.5).hold().all()

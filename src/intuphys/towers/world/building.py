@@ -168,7 +168,7 @@ def settle(tower: Tower, simulator: Simulator) -> Structures:
         gap, rise = simulator.gap(one, other)
         if gap < -SLACK:
             raise InputError(f"{called(one)} and {called(other)} overlap by {-gap:.3g}")
-        if gap < SLACK and abs(rise) > GRAZING:
+        if gap < SLACK and GRAZING < abs(rise) < 0.9999:  # on a slope of a round block
             upper, lower = (one, other) if rise > 0 else (other, one)
             bearers[upper].append(lower)
     for index in sorted(set(range(len(tower))) - {upper for _, upper in level}):

@@ -156,6 +156,7 @@ class PairDesign(_Part):
 
 
 def _look(look: Any) -> str | int:
+    look = look.casefold() if isinstance(look, str) else look
     if look not in ("random", "plain") and not (type(look) is int and 0 <= look < 2**32):
         raise ValueError("must be random, plain, or a whole number that picks one room and light")
     return look

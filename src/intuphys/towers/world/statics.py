@@ -1,13 +1,14 @@
 """How far upright blocks are from tipping, without simulating them.
 
-Blocks stand if upward forces at their joints can balance every one of them. The margin is how far the edges
-of all faces can move inwards before that ends; if it is negative, they must move that far outwards. Friction
-and the sides of blocks carry nothing. One column has a closed form, and the rest take a linear programme.
+Blocks stand if the forces at their joints can balance every one of them. The margin is how far the edges
+of all faces can move inwards before that ends; if it is negative, they must move that far outwards. The
+sides of blocks carry nothing. One column has a closed form, and the rest take a linear programme.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ FLOOR = -1  # in place of a block's index
 TOUCHING = 1e-4  # block widths
 BAND = 0.02  # nearer to tipping than this, a simulation may go either way
 PRECISION = 2e-5  # of a margin from the linear programme
+GRIP = 0.49  # the coefficient of friction, about that of wood on wood
 SIDES = 32  # of the polygon that stands for a circle there
 BLOCKS_PER_PROGRAMME = 150  # small towers are solved together, to spread SciPy's overhead
 
@@ -205,44 +207,53 @@ class Structures:
 
 
 class _Balance:
-    """The linear programme. Each joint has a force f that acts at a point p, and the unknowns are f and f p.
+    """The linear programme. Each joint has an upward force f at a point p, and a friction h.
 
-    An edge with the normal n and the offset d then keeps p on its face by n . f p <= (d - margin) f + slack.
-    Each tower has one slack, which is 0 if it can balance.
+    The unknowns are f, f p and h, and a slack for each tower, which is 0 if the tower can balance. An edge
+    with the normal n and the offset d keeps p on its face by n . f p <= (d - margin) f + slack.
     """
 
     def __init__(self, towers: Structures) -> None:
         self.towers, joints = towers, towers.supports()
         # A block with nothing beneath it fails its tower, but must not make the others' programme infeasible.
         afloat = np.argwhere(towers._without(joints))
-        self.joints, self.floating = (
-            np.unique(np.vstack([joints, np.insert(afloat, 1, FLOOR, axis=1)]), axis=0),
-            afloat[:, 0],
-        )
-        tower, lower, upper = self.joints.T
+        self.floating = afloat[:, 0]
+        self.joints = np.unique(np.vstack([joints, np.insert(afloat, 1, FLOOR, axis=1)]), axis=0)
+        self.forces, self.loads = self._equations()
+
+        _, lower, upper = self.joints.T
+        each, raised = np.arange(len(lower)), lower != FLOOR
+        faces = self._face_edges(each, upper), self._face_edges(each[raised], lower[raised])
+        edges = np.hstack([*faces, *self._base_edges()])
+        # Friction has limits of the same form, n . h <= d f, which the margin does not move.
+        cone = each[:, None], np.arange(8) * np.pi / 4, GRIP * np.cos(np.pi / 8), 0, 1
+        limits = np.hstack([edges, np.reshape(np.broadcast_arrays(*cone), (len(cone), -1))])
+        # An entry for each joint that a limit bounds. An edge moves inwards by `most` at most.
+        joint, self.angle, self.offset, self.most, starts_limit = limits
+        self.joint, self.limit = joint.astype(int), starts_limit.astype(int).cumsum() - 1
+        self.is_edge = np.arange(len(joint)) < edges.shape[1]
+
+    def _equations(self) -> tuple[Any, np.ndarray]:
+        """Return the matrix and the right side that balance each block's weight, tilt and sideways push."""
+        from scipy import sparse  # only now, since single columns need no SciPy
+
+        towers, (tower, lower, upper) = self.towers, self.joints.T
         masses = masses_of(towers.half_sizes, towers.shapes, towers.densities)
         masses /= masses.min(axis=1, keepdims=True)  # so that the solver's tolerance is small for every block
-        moments = masses[..., None] * (
-            towers.centres[..., :2] + towers.pushes[:, None] * towers.centres[..., 2:]
-        )
-        self.weights = np.concatenate([masses, moments[..., 0], moments[..., 1]], axis=None)
+        x, y, z = np.moveaxis(towers.centres, -1, 0)
+        push_x, push_y = towers.pushes.T[..., None]
+        loads = [masses * part for part in (1, x + push_x * z, y + push_y * z, -push_x, -push_y)]
 
         each, raised = np.arange(len(tower)), lower != FLOOR
-        self.on_blocks = np.zeros((masses.size, len(tower)))
-        self.on_blocks[tower * masses.shape[1] + upper, each] = 1
-        self.on_blocks[(tower * masses.shape[1] + lower)[raised], each[raised]] = -1
-
-        edges = [
-            self._face_edges(each, upper),
-            self._face_edges(each[raised], lower[raised]),
-            *self._base_edges(),
-        ]
-        # An entry for each joint that an edge bounds. The edge moves inwards by `most` at most.
-        self.joint, self.angle, self.offset, self.most, starts_edge = np.hstack(edges)
-        self.joint, self.edge = self.joint.astype(int), starts_edge.astype(int).cumsum() - 1
-        # A push tilts gravity, which is the same as shearing the tower.
-        shear = (towers.pushes[tower] * towers._heights()[0][tower, upper, None])[self.joint]
-        self.offset += shear[:, 0] * np.cos(self.angle) + shear[:, 1] * np.sin(self.angle)
+        signs = np.zeros((masses.size, len(tower)))
+        signs[tower * masses.shape[1] + upper, each] = 1
+        signs[(tower * masses.shape[1] + lower)[raised], each[raised]] = -1
+        levers = sparse.coo_array(-signs * towers._heights()[0][tower, upper])
+        forces = sparse.kron(np.eye(5), sparse.coo_array(signs), "csr") + sparse.kron(
+            np.diag([0, 1, 1], 2), levers, "csr"
+        )
+        forces.resize(forces.shape[0], forces.shape[1] + len(towers))  # no slack enters
+        return forces, np.ravel(loads)
 
     def _face_edges(self, joints: np.ndarray, blocks: np.ndarray) -> np.ndarray:
         towers, tower = self.towers, self.joints[joints, 0]
@@ -274,26 +285,23 @@ class _Balance:
 
     def solve(self, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return whether each tower has its margin, and how hard each joint presses on an edge."""
-        from scipy import sparse  # only now, since single columns need no SciPy
+        from scipy import sparse
         from scipy.optimize import linprog
 
         tower, n_joints, n_towers = self.joints[self.joint, 0], len(self.joints), len(self.towers)
-        inset = np.minimum(margins[tower], self.most)
-        values = np.concatenate(
-            [inset - self.offset, np.cos(self.angle), np.sin(self.angle), -np.ones_like(inset)]
-        )
-        unknowns = np.concatenate(
-            [self.joint + part * n_joints for part in range(3)] + [3 * n_joints + tower]
-        )
-        edges = sparse.csr_array((values, (np.tile(self.edge, 4), unknowns)))
-        balance = sparse.block_diag([sparse.coo_array(self.on_blocks)] * 3 + [np.zeros((0, n_towers))])
-        counts = [n_joints, 2 * n_joints, n_towers]
+        inset, along_x = np.minimum(margins[tower], self.most) * self.is_edge, np.where(self.is_edge, 1, 3)
+        values = [inset - self.offset, np.cos(self.angle), np.sin(self.angle), -np.ones_like(inset)]
+        unknowns = [self.joint + part * n_joints for part in (0, along_x, along_x + 1)] + [
+            5 * n_joints + tower
+        ]
+        limits = sparse.csr_array((np.ravel(values), (np.tile(self.limit, 4), np.ravel(unknowns))))
+        counts = [n_joints, 4 * n_joints, n_towers]
         found = linprog(
             np.repeat([0, 0, 1], counts),
-            edges,
-            np.zeros(edges.shape[0]),
-            balance,
-            self.weights,
+            limits,
+            np.zeros(limits.shape[0]),
+            self.forces,
+            self.loads,
             np.repeat([(0, np.inf), (-np.inf, np.inf), (0, np.inf)], counts, axis=0),
             options={"presolve": False},
         )
@@ -301,7 +309,7 @@ class _Balance:
             raise RunError(f"The balance of forces in a tower was not found: {found.message}")
         held = found.x[-n_towers:] < 1e-7
         held[self.floating] = False
-        return held, np.bincount(self.joint, -found.ineqlin.marginals[self.edge]) * found.x[:n_joints]
+        return held, np.bincount(self.joint, -found.ineqlin.marginals[self.limit]) * found.x[:n_joints]
 
     def margins(self) -> np.ndarray:
         """Bisect, since the margin multiplies the forces. The first step settles its sign."""
