@@ -2,6 +2,7 @@
 preset: quick
 seed: 0
 real_photos: all
+shapestacks: few
 device: auto
 
 scenes:

@@ -1,5 +1,6 @@
 # The papers' own sizes, for a GPU.
 preset: paper
+shapestacks: all
 
 scenes:
   train: 167712 # with the validation towers, the paper's 180,000 simulations

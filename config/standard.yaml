@@ -1,5 +1,6 @@
 # The published run, sized for two CPU cores.
 preset: standard
+shapestacks: all
 
 scenes:
   train: 12000
