@@ -49,12 +49,11 @@ rule train_derenderer:
 
 
 rule calibrate_derenderer:
-    """Fit four numbers to the dev photos' outcomes and votes, and set the bar for a fit."""
+    """Fit two numbers to the dev photos' outcomes, and set the bar for a fit."""
     input:
         weights=f"{RESULTS}/weights/{{model}}.safetensors",
         dev_photos=DEV_PHOTOS,
         dev_labels=DEV_LABELS,
-        responses=f"{EXTERNAL}/tower_responses.parquet",
     output:
         out=f"{RESULTS}/posteriors/{{model,{DERENDERER}}}_calibration.json",
     log:
@@ -87,7 +86,7 @@ rule sketch_derenderings:
     resources:
         mem_mb=1500,
     params:
-        **job("intuphys.towers.derender.sketching:sketch_showcase"),
+        **job("intuphys.towers.photo_answers:sketch_showcase"),
     shell:
         JOB
 
@@ -141,6 +140,6 @@ rule ship_derenderer:
     resources:
         mem_mb=1000,
     params:
-        **job("intuphys.towers.derender.shipped:ship", preset=settings.preset, seed=settings.seed),
+        **job("intuphys.towers.derender.calibration:ship", preset=settings.preset, seed=settings.seed),
     shell:
         JOB

@@ -92,7 +92,8 @@ def _judge(name: str, out: Path | None, files: list[Path]) -> Callable[[Path], "
         picture = read_stimuli([file])[0].picture
         if not folder:
             return model.predictor(picture)
-        with folder.writing(file.stem, DRAWINGS) as (overlay, _):
+        with folder.writing(file.stem, DRAWINGS) as (overlay, fall):
+            fall.unlink(missing_ok=True)  # an earlier run's, which a refusal would not replace
             return model.predictor(picture, overlay.with_name(overlay.name.removesuffix(DRAWINGS[0])))
 
     if not isinstance(model.predictor, Derenderer):

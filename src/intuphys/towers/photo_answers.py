@@ -6,18 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
+from intuphys.towers.derender.calibration import load_shipped
+from intuphys.towers.derender.checks import Refusal
 from intuphys.towers.derender.forecast import (
     Calibration,
     Sketch,
     fall_chances,
     static_chance,
-    vote_share,
     weakest_joint,
+    write_sketches,
 )
+from intuphys.towers.derender.posterior import Posterior
 from intuphys.towers.derender.reconstruction import Reconstruction, load_network, reconstruct
-from intuphys.towers.derender.shipped import load_shipped
 from intuphys.towers.predictions.predictor import Prediction
-from intuphys.towers.stimuli import Stimulus, rgb_bytes
+from intuphys.towers.stimuli import Stimulus, rgb_bytes, showcase
 
 DRAWINGS = (".overlay.png", ".fall.gif")
 
@@ -57,58 +59,72 @@ class Derenderer:
     def __call__(self, image: np.ndarray, drawings: Path | None = None) -> Answer:
         """Judge one picture. `drawings` is a path to which the endings in DRAWINGS are added."""
         tower = self._see(rgb_bytes(image))
-        if tower is not None and drawings is not None:
-            from intuphys.towers.derender.drawing import save_drawings  # brings in PyBullet
-
-            save_drawings(image, Sketch.of(tower.likeliest, tower.posterior, self._calibration), drawings)
         answer = self._judge(tower)
+        if drawings is not None:
+            from intuphys.towers.derender.drawing import save_drawings, save_refusal  # brings in PyBullet
+
+            if tower is None or tower.refusal:
+                save_refusal(image, tower.placed if tower else None, answer.status, drawings)
+            else:
+                save_drawings(image, self._sketch(tower), drawings)
         return answer if answer.p_fall is None else replace(answer, p_fall=round(answer.p_fall, 4))
 
     def answer(self, batch: Sequence[Stimulus]) -> Prediction:
         """Judge stimuli, as a model does."""
-        towers = [self._see(each.picture) for each in batch]
-        answers = [self._judge(tower) for tower in towers]
+        seen = [self._see(each.picture) for each in batch]
+        answers = [self._judge(tower) for tower in seen]
+        towers = [tower if tower and not tower.refusal else None for tower in seen]
         extra: dict[str, list] = {
             "n_blocks_seen": [answer.n_blocks or 0 for answer in answers],
-            "p_fall_people": [self._votes(tower) for tower in towers],
-            "p_fall_unfitted": [static_chance(tower.posterior) if tower else np.nan for tower in towers],
+            "p_fall_unfitted": [
+                static_chance(self._posterior(tower)) if tower else np.nan for tower in towers
+            ],
             "status": [answer.status for answer in answers],
         }
         p_fall = np.array([answer.p_fall for answer in answers], float)
         return Prediction(p_fall, lambda: self._log_masks(towers, batch), extra)
 
-    def _see(self, picture: np.ndarray) -> Reconstruction | None:
-        tower = reconstruct(self._network, picture, self._calibration.least_support)
-        if tower is None or self._uncertain:
-            return tower
-        return replace(tower, posterior=tower.posterior.collapsed())
+    def sketches(self, stimuli: Sequence[Stimulus]) -> dict[str, Sketch]:
+        """Return what is needed to draw each picture that is not refused."""
+        towers = {each.id: self._see(each.image) for each in stimuli}
+        return {name: self._sketch(tower) for name, tower in towers.items() if tower and not tower.refusal}
 
-    def _chances(self, tower: Reconstruction) -> np.ndarray:
-        chances = fall_chances(tower.posterior, self._calibration.needed_angle, self._calibration.slack)
+    def _see(self, picture: np.ndarray) -> Reconstruction | None:
+        return reconstruct(self._network, picture, self._calibration.least_support)
+
+    def _sketch(self, tower: Reconstruction) -> Sketch:
+        return Sketch.of(tower.likeliest, self._posterior(tower), self._calibration)
+
+    def _posterior(self, tower: Reconstruction) -> Posterior:
+        return tower.posterior if self._uncertain else tower.posterior.collapsed()
+
+    def _chances(self, posterior: Posterior) -> np.ndarray:
+        chances = fall_chances(posterior, self._calibration.needed_angle, self._calibration.slack)
         return chances if self._uncertain else chances.round()
 
     def _judge(self, tower: Reconstruction | None) -> Answer:
-        if tower is None:
-            return Answer(status="no tower found")
-        posterior = tower.posterior
+        if tower is None or tower.refusal:
+            return Answer(status=str(tower.refusal if tower else Refusal.NO_TOWER))
+        posterior = self._posterior(tower)
         margin = float(posterior.weights @ posterior.margins.min(axis=1))
-        p_fall = min(float(posterior.weights @ self._chances(tower)), 1)
+        p_fall = min(float(posterior.weights @ self._chances(posterior)), 1)
         return Answer(tower.n_blocks, p_fall, weakest_joint(posterior) + 1, round(margin, 3))
-
-    def _votes(self, tower: Reconstruction | None) -> float:
-        if tower is None or not self._uncertain:
-            return np.nan
-        return vote_share(tower.posterior, self._calibration.sideways_noise, self._calibration.depth_seen)
 
     def _log_masks(self, towers: list[Reconstruction | None], batch: Sequence[Stimulus]) -> np.ndarray:
         from intuphys.towers.derender.rollouts import BLIND_MASKS, future_masks
         from intuphys.towers.world.simulation import Simulator
 
+        def masks_of(tower: Reconstruction, picture: np.ndarray) -> np.ndarray:
+            posterior = self._posterior(tower)
+            chances = self._chances(posterior)
+            return future_masks(simulator, tower.likeliest, posterior, picture, chances, self._rollouts)
+
         with Simulator() as simulator:
-            masks = [
-                future_masks(simulator, tower, each.picture, self._chances(tower), self._rollouts)
-                if tower
-                else BLIND_MASKS
-                for tower, each in zip(towers, batch, strict=True)
-            ]
-        return np.log(masks)
+            pairs = zip(towers, batch, strict=True)
+            return np.log([masks_of(tower, each.picture) if tower else BLIND_MASKS for tower, each in pairs])
+
+
+def sketch_showcase(weights: Path, calibration: Path, test_scenes: Path, dev_photos: Path, out: Path) -> None:
+    """Keep the sketches of a fixed few pictures, for figures."""
+    examples = showcase(test_scenes, dev_photos, falling=1, standing=0, photos=10)
+    write_sketches(Derenderer(weights, calibration).sketches(examples), out)

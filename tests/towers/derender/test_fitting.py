@@ -3,11 +3,26 @@
 import numpy as np
 import pytest
 
-from intuphys.towers.derender.cells import MIRROR_SIGNS, Cube, decode_cells, encode_cells, sightings
-from intuphys.towers.derender.edges import draw_edge_maps
-from intuphys.towers.derender.fitting import fit_tower
-from intuphys.towers.derender.forecast import Calibration, fall_probability, vote_share, weakest_joint
-from intuphys.towers.derender.layout import OFFSET, TILT, blocks_of, boxes_of, frame_of, margins_of, prior
+from intuphys.towers.derender.fitting import fit_cuboids
+from intuphys.towers.derender.forecast import Calibration, fall_probability, weakest_joint
+from intuphys.towers.derender.layout import (
+    OFFSET,
+    TILT,
+    Make,
+    blocks_of,
+    boxes_of,
+    frame_of,
+    margins_of,
+    prior,
+)
+from intuphys.towers.derender.marks import (
+    MIRROR_SIGNS,
+    Cube,
+    decode_cells,
+    draw_edge_maps,
+    encode_cells,
+    sightings,
+)
 from intuphys.towers.derender.perception import best_stack
 from intuphys.towers.derender.posterior import posterior_of
 from intuphys.towers.world.boxes import posed_boxes, upright_poses
@@ -15,7 +30,7 @@ from intuphys.towers.world.camera import Camera
 from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.statics import joint_margins
 
-UNCALIBRATED = Calibration(0, 0.01, 0.2, 0.5, 0)
+UNCALIBRATED = Calibration(0, 0.01, 0)
 FRONT = Camera(0, -12, 5, 0, 0.27, 0, 2).view(224)
 
 
@@ -30,7 +45,7 @@ def posterior_from(view, boxes, seed=0):
     seen += np.random.default_rng(seed).normal(0, (0.8, 0.8, 0.03, 0.08, 0.05), seen.shape)
     cubes = [Cube(x, y, np.exp(log_width), yaw, elevation, 1, 1) for x, y, log_width, yaw, elevation in seen]
     maps = draw_edge_maps(view, boxes, len(cubes))
-    return posterior_of(fit_tower(cubes, maps, frame_of(112, 112, 224, 224)))
+    return posterior_of(fit_cuboids(cubes, maps, frame_of(112, 112, 224, 224)))
 
 
 def test_margins_are_recovered_and_their_uncertainty_covers_the_truth():
@@ -56,11 +71,6 @@ def test_the_weakest_joint_is_the_most_loaded(xs, joint):
     assert weakest_joint(posterior) == joint
 
 
-def test_a_noisy_observer_follows_the_normal_curve():
-    posterior = posterior_from(FRONT, stack((0, 0, 0.5), (0.3, 0, 1.5), yaw=0.0))
-    assert vote_share(posterior, sideways_noise=0.2, depth_seen=0) == pytest.approx(0.159, abs=0.04)
-
-
 def test_cells_decode_to_the_stack_without_the_loose_cube():
     boxes = stack((0, 0, 0.5), (0.3, 0, 1.5), (0.1, 0.2, 2.5), (0.2, -2.4, 0.5))
     cells = encode_cells(FRONT, boxes, 4)
@@ -81,7 +91,7 @@ def test_mirror_signs_turn_a_towers_cells_into_its_mirror_images():
 
 
 def test_margins_of_a_tilted_layout_match_its_posed_boxes():
-    layout, _ = prior(4, 0.01, 0.01)
+    layout = prior((0,) * 4, Make(0.01), 0.01).mean.copy()
     blocks_of(layout)[1:, OFFSET] = (0.2, 0.1), (-0.1, 0.2), (0.3, 0)
     blocks_of(layout)[1:, TILT] = (0.03, -0.02), (0.02, 0), (0, 0.03)
     boxes = boxes_of(layout)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from intuphys import towers
 from intuphys.sources.tower_photos import fetch_photos
-from intuphys.towers.derender.shipped import SHIPPED
+from intuphys.towers.derender.calibration import SHIPPED
 from intuphys.towers.nets.weights import read_weights
 from intuphys.towers.photo_answers import Derenderer
 from intuphys.towers.scoring.masks import mask_iou
@@ -36,6 +36,13 @@ def share_right(answers, scenes):
             answer.n_blocks == scene.n_blocks and (answer.p_fall > 0.5) == scene.fell
             for answer, scene in zip(answers, scenes, strict=True)
         ]
+    )
+
+
+def with_cubes(scene, count):
+    defaults = {name: getattr(scene, name)[0] for name in ("shapes", "densities", "tints")}
+    return replace(
+        scene, colors=np.resize(scene.colors, count), half_sizes=np.full((count, 3), 0.5), **defaults
     )
 
 
@@ -85,9 +92,7 @@ def test_a_copy_gets_nearly_the_same_margin(judge, scenes, copy, tolerance):
 def test_a_loose_block_is_not_counted(judge, scenes):
     for scene in scenes[:3]:
         beside = upright_poses(1.9 * scene.camera.view(1).axes[:1] * (1, 1, 0) + (0, 0, 0.5), np.ones(1))
-        crowded = replace(
-            scene, colors=np.append(scene.colors, 1), half_sizes=np.full((scene.n_blocks + 1, 3), 0.5)
-        )
+        crowded = with_cubes(scene, scene.n_blocks + 1)
         assert (
             judge(render_image(crowded, poses=np.vstack([scene.poses[0], beside]))).n_blocks == scene.n_blocks
         )
@@ -95,13 +100,12 @@ def test_a_loose_block_is_not_counted(judge, scenes):
 
 def test_pictures_without_a_tower_are_refused(judge, scenes):
     rng = np.random.default_rng(0)
-    lone_cube = replace(scenes[0], half_sizes=scenes[0].half_sizes[:1], poses=scenes[0].poses[:, :1])
     pictures = [
         *(Stage.of(scene, 224).backdrop for scene in scenes[:6]),
         rng.integers(0, 256, (200, 300, 3), np.uint8),
         np.zeros((1, 1, 3), np.uint8),
         np.zeros((3, 1500, 3), np.uint8),
-        render_image(lone_cube),
+        render_image(with_cubes(scenes[0], 1), poses=scenes[0].poses[0, :1]),
     ]
     assert [judge(picture).p_fall for picture in pictures] == [None] * len(pictures)
 

@@ -11,7 +11,7 @@ from intuphys.towers.world.render import render_image
 from intuphys.towers.world.scene import MASK_TIMES
 from intuphys.towers.world.simulation import FRAMES_PER_SECOND
 
-REFUSAL = "No tower found"
+REFUSAL = "Refused"
 
 
 def draw_derenderings(

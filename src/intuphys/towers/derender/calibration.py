@@ -1,8 +1,8 @@
-"""Fit the de-renderer's few numbers to the dev photos."""
+"""Fit the de-renderer's few numbers to the dev photos, and keep them with the weights in the package."""
 
 import json
+import subprocess
 from dataclasses import asdict
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,35 +10,31 @@ import torch
 from scipy.optimize import minimize
 
 from intuphys.progress import progress
-from intuphys.stats.intervals import correlation
 from intuphys.storage import read_table, replacing
-from intuphys.towers.derender.forecast import Calibration, fall_chances, vote_share
+from intuphys.towers.derender.forecast import Calibration, fall_chances
+from intuphys.towers.derender.network import CubeFinder
 from intuphys.towers.derender.posterior import Posterior
 from intuphys.towers.derender.reconstruction import load_network, reconstruct
+from intuphys.towers.nets.weights import read_weights, write_weights
 from intuphys.towers.photos import Photos
 
 # A fit is refused below this share of the support that nineteen in twenty dev photos reach.
 SUPPORT_SHARE = 0.6
-SIDEWAYS_NOISES = (0.1, 0.15, 0.2, 0.3)
-DEPTHS_SEEN = (0, 0.25, 0.5, 0.75, 1)
+SHIPPED = Path(__file__).with_name("shipped.safetensors")  # weights, calibration and provenance
 
 
-def calibrate(weights: Path, dev_photos: Path, dev_labels: Path, responses: Path, out: Path) -> None:
+def calibrate(weights: Path, dev_photos: Path, dev_labels: Path, out: Path) -> None:
     torch.set_num_threads(1)
     network, _ = load_network(weights)
     photos = Photos.read(dev_photos)
     found = {
         name: tower
         for name in progress(list(photos), "Fitting the dev photos")
-        if (tower := reconstruct(network, photos[name], least_support=0))
+        if (tower := reconstruct(network, photos[name], least_support=0)) and not tower.refusal
     }
-    posteriors = {name: tower.posterior for name, tower in found.items()}
     fell = read_table(dev_labels, "photo_labels").set_index("id")["fell"]
-    votes = read_table(responses, "tower_responses").query("study == 'lerer2016' and id in @found")
-    shares = votes.groupby("id")["says_fall"].mean()
     calibration = Calibration(
-        *fit_outcomes(list(posteriors.values()), fell[list(found)].to_numpy(bool)),
-        *fit_votes([posteriors[name] for name in shares.index], shares.to_numpy(float)),
+        *fit_outcomes([tower.posterior for tower in found.values()], fell[list(found)].to_numpy(bool)),
         least_support=SUPPORT_SHARE * float(np.percentile([t.support for t in found.values()] or [0], 5)),
     )
     with replacing(out) as partial:
@@ -58,11 +54,20 @@ def fit_outcomes(posteriors: list[Posterior], fell: np.ndarray) -> tuple[float, 
     return needed_angle, slack
 
 
-def fit_votes(posteriors: list[Posterior], shares: np.ndarray) -> tuple[float, float]:
-    """Return the sideways noise and the share of depth seen that correlate best with people's votes."""
+def load_shipped() -> tuple[CubeFinder, Calibration]:
+    network, description = load_network(SHIPPED)
+    return network, Calibration.of(description["calibration"])
 
-    def agreement(values: tuple[float, float]) -> float:
-        predicted = [vote_share(each, *values) for each in posteriors]
-        return float(np.nan_to_num(correlation(predicted, shares))) if predicted else 0
 
-    return max(product(SIDEWAYS_NOISES, DEPTHS_SEEN), key=agreement)
+def ship(preset: str, seed: int, weights: Path, calibration: Path, receipt: Path) -> None:
+    """Replace the package's weights with a run's, and say in `receipt` where they came from."""
+    state, description = read_weights(weights)
+    commit = subprocess.run(
+        ["git", "describe", "--always", "--dirty", "--abbrev=12"], capture_output=True, text=True, check=False
+    )
+    description |= {
+        "calibration": json.loads(calibration.read_text()),
+        "run": {"preset": preset, "seed": seed, "commit": commit.stdout.strip()},
+    }
+    write_weights(state, description, SHIPPED)
+    receipt.write_text(json.dumps(description, indent=2) + "\n")

@@ -1,7 +1,7 @@
-"""Statics over the posterior: will the tower fall, at which joint, and what would people say?"""
+"""Statics over the posterior: will the tower fall, and at which joint?"""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.special import ndtr
 
 from intuphys.storage import read_table, write_table
-from intuphys.towers.derender.layout import OFFSET, PlacedTower, blocks_of, margins_of
-from intuphys.towers.derender.posterior import NO_JOINT, Posterior, normal_draws
+from intuphys.towers.derender.layout import PlacedTower
+from intuphys.towers.derender.posterior import NO_JOINT, Posterior
 
 # Exact cubes in PyBullet fall within this many block widths of the static limit.
 EXACT_SLACK = 0.004
@@ -18,17 +18,20 @@ EXACT_SLACK = 0.004
 
 @dataclass(frozen=True)
 class Calibration:
-    """All that is fitted to the dev photos. Lengths are in block widths."""
+    """All that is fitted to the dev photos."""
 
     needed_angle: float  # radians from tipping at which a handmade tower has even odds of standing
     slack: float  # the standard deviation of that need
-    sideways_noise: float  # how people misjudge an offset across the line of sight
-    depth_seen: float  # the share of an offset along the line of sight that people notice
     least_support: float  # below this a fit is refused; uses no label
 
     @classmethod
+    def of(cls, stored: dict[str, float]) -> "Calibration":
+        """Take the numbers from a stored calibration. Those of 0.1.0 hold two more, about votes."""
+        return cls(*(stored[field.name] for field in fields(cls)))
+
+    @classmethod
     def read(cls, path: Path) -> "Calibration":
-        return cls(**json.loads(path.read_text()))
+        return cls.of(json.loads(path.read_text()))
 
 
 def fall_chances(posterior: Posterior, needed_angle: float, slack: float) -> np.ndarray:
@@ -38,7 +41,8 @@ def fall_chances(posterior: Posterior, needed_angle: float, slack: float) -> np.
     load_heights = np.arange(margins.shape[1], 0, -1) / 2
     handmade = (needed_angle - (margins / load_heights).min(axis=1)) / slack
     excess = np.where(posterior.is_handmade, handmade, -margins.min(axis=1) / EXACT_SLACK)
-    return np.where(posterior.tipping_joints == NO_JOINT, ndtr(excess), 1)
+    chances = np.where(posterior.tipping_joints == NO_JOINT, ndtr(excess), 1)
+    return chances + posterior.doubt * (0.5 - chances)
 
 
 def static_chance(posterior: Posterior) -> float:
@@ -57,15 +61,6 @@ def weakest_joint(posterior: Posterior) -> int:
     resting = posterior.tipping_joints == NO_JOINT
     weakest = np.where(resting, posterior.margins.argmin(axis=1), posterior.tipping_joints)
     return int(np.bincount(weakest, posterior.weights).argmax())
-
-
-def vote_share(posterior: Posterior, sideways_noise: float, depth_seen: float) -> float:
-    """Return the share of noisy observers who would see a tower past tipping."""
-    layouts = posterior.layouts.copy()
-    offsets = blocks_of(layouts)[:, 1:, OFFSET]
-    offsets[..., 0] += sideways_noise * normal_draws(offsets.shape[1])
-    offsets[..., 1] *= depth_seen
-    return min(float(posterior.weights @ (margins_of(layouts).min(axis=1) < 0)), 1)
 
 
 KIND = "tower_sketches"

@@ -4,13 +4,16 @@ The bottom block stands at the origin, and the camera looks at the tower along +
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from intuphys.compiled import kernel
-from intuphys.towers.derender.cells import BLOCK_PIXELS
+from intuphys.towers.derender.marks import BLOCK_PIXELS
 from intuphys.towers.world.boxes import Boxes
 from intuphys.towers.world.camera import View, camera_axes
+from intuphys.towers.world.shapes import CUBOID, ROUND
 from intuphys.towers.world.statics import joint_margins
 from intuphys.towers.world.visibility import visible_boxes
 
@@ -29,17 +32,43 @@ def blocks_of(layout: np.ndarray) -> np.ndarray:
     return layout[..., N_CAMERA:].reshape(*layout.shape[:-1], -1, PER_BLOCK)
 
 
-def prior(n_blocks: int, unevenness: float, tilts: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the means and standard deviations, given those of blocks' log sizes and of joints' tilts."""
-    mean, spread = np.zeros((2, N_CAMERA + n_blocks * PER_BLOCK))
+@dataclass(frozen=True)
+class Make:
+    """How alike a set of blocks is, as standard deviations. The first three are of log lengths."""
+
+    unevenness: float  # of each side, and in radians of each angle, through rough work
+    sizes: float = 0  # from block to block
+    proportions: float = 0  # between the sides of a block
+    offsets: float = 0.4  # from the block below, in block widths
+    glow: float = 0.1  # pixels
+    roll: float = 0.04  # of the camera, in radians
+
+
+class Prior(NamedTuple):
+    """A Gaussian over layouts, in the form that kernels take."""
+
+    mean: np.ndarray
+    precision: np.ndarray
+    free: np.ndarray  # the indices of the numbers that are not as good as fixed
+
+
+@lru_cache(maxsize=512)
+def prior(shapes: tuple[int, ...], make: Make, tilts: tuple[float, ...] | float) -> Prior:
+    """Return the prior of a stack of these shapes, given the standard deviations of its joints' tilts."""
+    mean, spread = np.zeros((2, N_CAMERA + len(shapes) * PER_BLOCK))
     mean[:N_CAMERA] = 0, 0, np.log(BLOCK_PIXELS), np.log(14), 0.28, 0, 0
-    spread[:N_CAMERA] = 1e4, 1e4, 1, 0.5, 0.3, 0.04, 0.05 + 12 * unevenness
+    spread[:N_CAMERA] = 1e4, 1e4, 1, 0.5, 0.3, make.roll, make.glow
     blocks = blocks_of(spread)
-    blocks[:, OFFSET], blocks[:, YAW], blocks[:, LOG_SIZE] = 0.4, 10, unevenness
-    blocks[:, SKEW] = unevenness
+    blocks[:, OFFSET], blocks[:, YAW] = make.offsets, 10
+    blocks[:, LOG_SIZE] = blocks[:, SKEW] = make.unevenness
     blocks[1:, TILT] = np.reshape(tilts, (-1, 1))
     blocks[0, OFFSET] = blocks[0, TILT] = FIXED
-    return mean, spread
+    precision = np.diag(spread**-2.0)
+    for shape, sides in zip(shapes, blocks_of(np.arange(len(mean)))[:, LOG_SIZE], strict=True):
+        tied = np.outer(ROUND[shape], ROUND[shape]) | np.eye(3, dtype=bool)  # a round face has one radius
+        covariance = make.sizes**2 + make.proportions**2 * tied + make.unevenness**2 * np.eye(3)
+        precision[np.ix_(sides, sides)], spread[sides] = np.linalg.inv(covariance), np.sqrt(covariance[0, 0])
+    return Prior(mean, precision, np.flatnonzero(spread > 100 * FIXED))
 
 
 def upright_stack(layouts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -51,13 +80,13 @@ def upright_stack(layouts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
     return centres, blocks[..., YAW], half_sizes
 
 
-def margins_of(layouts: np.ndarray) -> np.ndarray:
+def margins_of(layouts: np.ndarray, shapes: np.ndarray | int = CUBOID) -> np.ndarray:
     """Return each joint's margin, with every block moved sideways by the tilts below it."""
     centres, yaws, half_sizes = upright_stack(layouts)
     tilts, heights = blocks_of(layouts)[..., TILT], centres[..., 2:]
     undersides = heights - half_sizes[..., 2:]
     centres[..., :2] += tilts.cumsum(axis=-2) * heights - (tilts * undersides).cumsum(axis=-2)
-    return joint_margins(centres, yaws, half_sizes)
+    return joint_margins(centres, yaws, half_sizes, shapes)
 
 
 def frame_of(centre_x: float, centre_y: float, width: int, height: int) -> View:
@@ -79,7 +108,7 @@ def view_of(layout: np.ndarray, frame: View) -> View:
 
 @kernel
 def boxes_of(layout: np.ndarray) -> Boxes:
-    """Return the layout's blocks. A joint's tilt turns all above it about a point under their weight."""
+    """Return the blocks' boxes. A joint's tilt turns all above it about a point under their weight."""
     blocks = layout[N_CAMERA:].reshape(-1, PER_BLOCK)
     count = len(blocks)
     centres, rotations, half_sizes = np.empty((count, 3)), np.zeros((count, 3, 3)), np.empty((count, 3))
@@ -118,10 +147,17 @@ class PlacedTower:
     zoom: float  # the layout's pixels per pixel of the picture
     width: int
     height: int
+    shapes: np.ndarray | int = CUBOID
 
     @property
     def boxes(self) -> Boxes:
-        return boxes_of(self.layout)
+        boxes = boxes_of(self.layout)
+        return boxes._replace(shapes=boxes.shapes + self.shapes)
+
+    @property
+    def block_pixels(self) -> float:
+        """The width of a typical block in the picture."""
+        return float(np.exp(self.layout[LOG_SCALE] + blocks_of(self.layout)[:, LOG_SIZE].mean()) / self.zoom)
 
     def view(self, scale: float = 1) -> View:
         """Return the camera for the whole picture, resized by `scale`."""

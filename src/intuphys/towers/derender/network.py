@@ -4,8 +4,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from intuphys.towers.derender.cells import IS_CUBE, IS_STACKED, MEASURES, N_CHANNELS
-from intuphys.towers.derender.edges import N_KINDS
+from intuphys.towers.derender.marks import IS_CUBE, IS_STACKED, MEASURES, N_CHANNELS, N_KINDS
 from intuphys.towers.nets.network import Outputs, Readout, joint_loss
 
 WIDTHS = (16, 48, 80, 112)  # channels at strides 2, 4, 8 and 16

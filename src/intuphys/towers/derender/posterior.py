@@ -1,20 +1,30 @@
 """All the towers that a fit leaves possible, as weighted samples.
 
-The posterior is a mixture of Gaussians: one for each guess at how noisy the edges are, whether the
-blocks are exact cubes or handmade, and which joint, if any, has begun to tip. Their evidence weighs them.
+The posterior is a mixture of Gaussians: one for each guess at how noisy the edges are, how alike the blocks
+were made, and which joint, if any, has begun to tip. Their evidence weighs them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import product
 
 import numpy as np
+from scipy.linalg.lapack import dtrtrs
+from scipy.special import ndtr
 
-from intuphys.towers.derender.fitting import Fit
-from intuphys.towers.derender.layout import OFFSET, TILT, blocks_of, margins_of, prior
+from intuphys.towers.derender.fitting import ANY_BLOCKS, Fit
+from intuphys.towers.derender.layout import FIXED, OFFSET, TILT, Make, Prior, blocks_of, margins_of, prior
+from intuphys.towers.world.shapes import CYLINDER, ROUND
 
-NOISE_FACTORS = (0.35, 0.5, 0.7, 1.0, 1.5, 2.2)
-EXACT, HANDMADE = 0.004, 0.015  # unevenness, as a share of a side; the first covers the network's bias
+NOISE_FACTORS = np.array([0.35, 0.5, 0.7, 1.0, 1.5, 2.2])
+OUTLINE_NOISE_FACTOR = 1.5  # at least; neighbouring points of an outline err together
+EXACT, HANDMADE = Make(0.004), Make(0.015, glow=0.23)  # the first's unevenness covers the network's bias
+# Blocks that are not equal cubes, and the prior odds of each against those that are.
+UNEQUAL = (
+    (replace(EXACT, sizes=0.2, roll=0.1), 0.1),
+    (replace(HANDMADE, sizes=0.2, roll=0.1), 0.02),
+    (replace(EXACT, sizes=0.2, proportions=0.25, roll=0.1), 0.1),
+    (replace(HANDMADE, sizes=0.2, proportions=0.25, roll=0.1), 0.02),
+)
 RESTING_TILT = 0.5  # radians per unit of unevenness
 TIPPING_TILT = 0.07  # radians
 TIPPING_PRIOR = 0.25
@@ -28,61 +38,103 @@ class Posterior:
     """One row per sample. Joint j lies between blocks j and j + 1."""
 
     layouts: np.ndarray
+    shapes: np.ndarray  # (samples, blocks)
     weights: np.ndarray  # sum to 1
     margins: np.ndarray  # (samples, joints), by statics
     is_handmade: np.ndarray
     tipping_joints: np.ndarray  # or NO_JOINT
     likeliest: np.ndarray  # the mean of the mixture's heaviest part
+    likeliest_shapes: np.ndarray
+    doubt: float = 0  # the chance that the fit misleads, and none of the samples is near the truth
 
     def collapsed(self) -> "Posterior":
         """Return the likeliest tower alone, as if there were no doubt."""
-        layouts = self.likeliest[None]
+        layouts, shapes = self.likeliest[None], self.likeliest_shapes[None]
         tipping = np.array([np.bincount(self.tipping_joints - NO_JOINT, self.weights).argmax() + NO_JOINT])
         is_handmade = np.array([self.weights @ self.is_handmade > 0.5])
-        margins = margins_of(layouts)
-        return Posterior(layouts, np.ones(1), margins, is_handmade, tipping, self.likeliest)
+        margins = margins_of(layouts, shapes)
+        return Posterior(layouts, shapes, np.ones(1), margins, is_handmade, tipping, layouts[0], shapes[0])
 
 
-def posterior_of(fit: Fit) -> Posterior:
-    joints = np.arange(fit.n_blocks - 1)
-    guesses = list(product(NOISE_FACTORS, (EXACT, HANDMADE), (NO_JOINT, *joints)))
-    noises, unevenness, tipping = map(np.array, zip(*guesses, strict=True))
-    priors = [
-        prior(fit.n_blocks, uneven, np.where(joints == joint, TIPPING_TILT, RESTING_TILT * uneven))
-        for _, uneven, joint in guesses
-    ]
-    mean, spreads = priors[0][0], np.array([spread for _, spread in priors])
+def _guesses(fit: Fit) -> list[tuple[Prior, float, bool, int]]:
+    """Return each guess: its prior, its weight, whether the blocks are handmade, and the tipping joint."""
+    shapes, joints = tuple(fit.shapes), range(fit.n_blocks - 1)
+    if fit.shape_chances is not None:
+        return [(prior(shapes, ANY_BLOCKS, FIXED), 1, False, NO_JOINT)]
+    options = [(make, odds, NO_JOINT) for make, odds in UNEQUAL]
+    for make in (EXACT, HANDMADE):
+        options.append((make, 1 - TIPPING_PRIOR, NO_JOINT))
+        options += [(make, TIPPING_PRIOR / len(joints), joint) for joint in joints]
+    guesses = []
+    for make, odds, tipping in options:
+        tilts = tuple(
+            TIPPING_TILT if joint == tipping else RESTING_TILT * make.unevenness for joint in joints
+        )
+        guesses.append((prior(shapes, make, tilts), odds, make.unevenness == HANDMADE.unevenness, tipping))
+    return guesses
 
-    # In units of the prior's spread, the measurements are `designs @ z` plus unit noise.
-    targets = (fit.jacobian @ (fit.layout - mean) - fit.errors) / noises[:, None]
-    designs = fit.jacobian * (spreads / noises[:, None])[:, None, :]
-    precisions = designs.transpose(0, 2, 1) @ designs + np.eye(len(mean))
-    centres = np.linalg.solve(precisions, designs.transpose(0, 2, 1) @ targets[..., None])
-    roots = np.linalg.cholesky(precisions)
-    misfit = ((targets - (designs @ centres)[..., 0]) ** 2).sum(axis=1) + (centres**2).sum(axis=(1, 2))
+
+def posterior_of(fit: Fit, doubt: float = 0) -> Posterior:
+    priors, *columns = zip(*_guesses(fit), strict=True)
+    noises = NOISE_FACTORS if fit.shape_chances is None else np.array([OUTLINE_NOISE_FACTOR])
+    odds, is_handmade, tipping = (np.repeat(column, len(noises)) for column in columns)
+    mean, (errors, jacobian) = priors[0].mean, fit.linear
+
+    # The measurements are `jacobian @ (layout - mean)` plus noise.
+    targets = jacobian @ (fit.layout - mean) - errors
+    expected = np.array([each.precision for each in priors])
+    precisions = expected[:, None] + jacobian.T @ jacobian / noises[:, None, None] ** 2
+    roots = np.linalg.cholesky(precisions).reshape(len(odds), len(mean), len(mean))
+    noises = np.tile(noises, len(priors))
+    pulls = [dtrtrs(root.T, jacobian.T @ targets, trans=1)[0] for root in roots] / noises[:, None] ** 2
     log_evidence = (
-        -misfit / 2 - np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1) - len(fit.errors) * np.log(noises)
+        ((pulls**2).sum(axis=1) - targets @ targets / noises**2) / 2
+        + np.repeat(np.linalg.slogdet(expected)[1], len(odds) // len(priors)) / 2
+        - np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        - len(errors) * np.log(noises)
     )
-    shares = np.exp(log_evidence - log_evidence.max())
-    shares *= np.where(tipping == NO_JOINT, 1 - TIPPING_PRIOR, TIPPING_PRIOR / len(joints))
+    shares = odds * np.exp(log_evidence - log_evidence.max())
+
+    def draw(guess: int, deviations: np.ndarray) -> np.ndarray:
+        return mean + dtrtrs(roots[guess].T, (pulls[guess] + deviations).T)[0].T
 
     chosen = np.searchsorted(shares.cumsum() / shares.sum(), (np.arange(N_SAMPLES) + 0.5) / N_SAMPLES)
     layouts = np.empty((N_SAMPLES, len(mean)))
     for guess in np.unique(chosen):
-        deviations = np.linalg.solve(roots[guess].T, normal_draws(len(mean))[chosen == guess].T)
-        layouts[chosen == guess] = mean + spreads[guess] * (centres[guess] + deviations).T
-    margins = margins_of(layouts)
+        layouts[chosen == guess] = draw(guess, normal_draws(len(mean))[chosen == guess])
+    shapes = np.tile(fit.shapes, (N_SAMPLES, 1))
+    if fit.shape_chances is not None:
+        # Another shape takes the same box, which is near enough: what counts most is whether its top is flat.
+        ranks = ndtr(normal_draws(fit.n_blocks))
+        shapes = (ranks[..., None] > fit.shape_chances.cumsum(axis=1)[:, :-1]).sum(axis=-1)
+    margins = margins_of(layouts, shapes)
     can_tip = _can_tip(layouts, margins, tipping[chosen])
     weights = np.where(can_tip | (tipping[chosen] == NO_JOINT), 1, RESTING_ASKEW)
-    best = shares.argmax()
+    if fit.shape_chances is not None:
+        weights = weights * _even_odds(layouts, shapes, margins, ANY_BLOCKS.offsets)
     return Posterior(
         layouts,
+        shapes,
         weights / weights.sum(),
         margins,
-        unevenness[chosen] == HANDMADE,
+        is_handmade[chosen],
         np.where(can_tip, tipping[chosen], NO_JOINT),
-        mean + spreads[best] * centres[best, :, 0],
+        draw(shares.argmax(), np.zeros(len(mean))),
+        fit.shapes,
+        doubt,
     )
+
+
+def _even_odds(layouts: np.ndarray, shapes: np.ndarray, margins: np.ndarray, offsets: float) -> np.ndarray:
+    """Return weights under which a tower of these blocks is as likely to stand as not, before it is seen.
+
+    Most towers with random offsets fall, so doubt about depth would otherwise count as a sign of falling.
+    """
+    unseen, shapes = layouts.copy(), np.where(ROUND[shapes, 2], CYLINDER, shapes)
+    draws = normal_draws(2 * margins.shape[1]).reshape(*margins.shape, 2)
+    blocks_of(unseen)[:, 1:, OFFSET] = offsets * draws
+    falling = np.clip(np.mean(margins_of(unseen, shapes).min(axis=1) < 0), 0.03, 0.97)
+    return np.where(margins_of(layouts, shapes).min(axis=1) < 0, 1 / falling, 1 / (1 - falling))
 
 
 def _can_tip(layouts: np.ndarray, margins: np.ndarray, tipping_joints: np.ndarray) -> np.ndarray:

@@ -11,8 +11,7 @@ import torch
 from PIL import Image, ImageDraw, ImageFilter
 from torch.utils.data import Dataset
 
-from intuphys.towers.derender.cells import encode_cells
-from intuphys.towers.derender.edges import draw_edge_maps
+from intuphys.towers.derender.marks import draw_edge_maps, encode_cells
 from intuphys.towers.derender.network import CubeFinder, DirectControl
 from intuphys.towers.nets.dataset import joint_targets
 from intuphys.towers.nets.learner import Schedule
