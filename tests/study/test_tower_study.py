@@ -100,7 +100,8 @@ def test_pictures_are_shown_upright_and_without_metadata(pictures):
     study = study_of(pictures)
     small, large = (study.media(f"start/{name}").content for name in ("bär.png", "day 2/IMG_1.JPG"))
     assert (np.array(Image.open(BytesIO(small))) == (10, 20, 30)).all()
-    assert Image.open(BytesIO(large)).size == (512, 1024) and b"falls" not in large
+    # Stored digests are of the shrunk picture, so another size would orphan the trials of earlier studies.
+    assert Image.open(BytesIO(large)).size == (720, 1440) and b"falls" not in large
 
 
 def test_pictures_without_labels_have_no_practice_and_no_truth(run, export, pictures):
@@ -118,6 +119,12 @@ def test_labelled_pictures_are_marked_and_a_replaced_one_is_noticed(run, export,
     Image.new("RGB", (60, 80), "green").save(pictures / "bär.png")
     with pytest.raises(InputError, match=r"another stimulus.*bär\.png"):
         run(study_of(pictures, n_practice=1), ["b"])
+
+
+def test_trials_carry_the_digests_that_a_models_predictions_do(run, export, pictures):
+    run(study_of(pictures), ["a"], [{}, FALLS, FALLS])
+    predictions = towers.load_model("centroid_rule").predict(pictures)
+    assert {row["id"]: row["digest"] for row in export()} == predictions.set_index("id")["digest"].to_dict()
 
 
 def test_a_damaged_picture_stops_the_start(pictures):

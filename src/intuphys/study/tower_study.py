@@ -16,13 +16,13 @@ from PIL import Image
 from pydantic import Field, create_model
 
 from intuphys.errors import InputError
-from intuphys.images import find_images, read_image
 from intuphys.people.response_file import Participant, Step, tower_judgement
 from intuphys.progress import progress
 from intuphys.sources.tower_photos import fetch_photos
 from intuphys.study.procedure import Answer, Media
-from intuphys.towers.digests import picture_digest, tower_digest
-from intuphys.towers.photos import MAX_SIDE, picture_id, read_labels
+from intuphys.towers.digests import tower_digest
+from intuphys.towers.photos import read_labels
+from intuphys.towers.stimuli import read_stimuli
 from intuphys.towers.world.generation import TowerSet
 from intuphys.towers.world.render import render
 from intuphys.towers.world.scene import MASK_TIMES, SceneTable
@@ -50,7 +50,7 @@ def load_towers(stimuli: str, n_practice: int | None, n_test: int | None, downlo
         # twice the trials, so that participants see different but overlapping samples.
         count = 2 * ((PAPER_PRACTICE if n_practice is None else n_practice) + (n_test or PAPER_TRIALS))
         print(f"Simulating {count} towers.", file=sys.stderr)
-        return _simulated(SceneTable.of(TowerSet("test", 0).scenes(count)))
+        return _simulated(SceneTable.of(progress(TowerSet("test", 0).scenes(count), "Towers", count)))
     if stimuli in ("real", "real-dev"):
         return _papers_photos("all" if stimuli == "real" else "dev", downloads)
     if Path(stimuli).is_dir():
@@ -103,16 +103,15 @@ def _papers_photos(which: Literal["dev", "all"], downloads: Path) -> Towers:
 
 def _own_pictures(folder: Path) -> Towers:
     """Every picture is read now, so that none can fail or change while people take part."""
-    files, labels = find_images([folder]), {}
+    stimuli, labels = read_stimuli(folder), {}
     if (folder / "labels.csv").is_file():
-        table = read_labels(folder / "labels.csv", files).set_index("id")
+        table = read_labels(folder / "labels.csv").set_index("id")
         labels = table[["fell", "n_blocks"]].dropna(axis="columns").to_dict("index")
     records: dict[str, dict[str, Any]] = {}
     pictures = {}
-    for file in progress(files, f"Reading {folder}"):
-        tower, rgb = picture_id(file.relative_to(folder)), read_image(file, MAX_SIDE)
-        records[tower] = {"dataset": "pictures", "digest": picture_digest(rgb), **labels.get(tower, {})}
-        pictures[tower] = _encoded(rgb)
+    for tower in progress(stimuli, f"Reading {folder}"):
+        records[tower.id] = {"dataset": "pictures", "digest": tower.digest, **labels.get(tower.id, {})}
+        pictures[tower.id] = _encoded(tower.picture)
     return Towers(
         f"of {len(records)} pictures (checksum {_checksum(' '.join(sorted(records)))})",
         {tower: record.get("fell") for tower, record in records.items()},
