@@ -79,6 +79,9 @@ derender:
   held_out_steps: 200
   rollouts: 2
 
+models: {}
+skip_outside: []
+
 tower_analysis:
   resamples: 2000
   draws: 500

@@ -25,6 +25,11 @@ networks:
   baseline_towers: 3000
   occlusion_maps: 4
 
+# The published run did not keep these networks' weights. Give [] to test them there too, after training.
+skip_outside:
+  [pixel_logreg, feature_logreg, feature_knn, resnet34, googlenet, googlenet_scratch, googlenet_23, googlenet_24,
+   deepmask, physnet, physnet_23, physnet_24, physnet_long]
+
 derender:
   steps: 18000
   held_out_steps: 6000

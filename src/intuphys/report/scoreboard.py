@@ -1,5 +1,6 @@
 """Put anyone's predictions beside ours, the paper's and people's."""
 
+import re
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +9,7 @@ import pandas as pd
 
 from intuphys.errors import InputError
 from intuphys.people.tower_trials import join_trials
+from intuphys.progress import progress
 from intuphys.sources.download import download
 from intuphys.sources.tower_photos import parse_labels
 from intuphys.sources.tower_studies import parse_responses
@@ -22,6 +24,7 @@ from intuphys.towers.world.scene import SceneTable
 RUNS = (Path("results/paper"), Path("results/standard"), Path("results/quick"))
 ACCURACY = "tables/fall_accuracy.csv"
 SCENE_SETS = {"synthetic": "scenes/test.parquet", "tall": "scenes/tall.parquet"}
+TEST_TOWER = re.compile(r"(?:test0-)?(\d{6})")
 COLUMNS = [
     *("model", "dataset", "n", "accuracy", "low", "high", "video_low", "video_high"),
     *("refused", "auc", "calibration_error", "source", "label"),
@@ -41,7 +44,7 @@ def scoreboard(predictions: Path, labels: Path | None, results: Path | None) -> 
     else:
         are_photos = submission.are_paper_photos()
         run = results or _first_run(ACCURACY if all(are_photos) else SCENE_SETS["synthetic"])
-        tables = {} if all(are_photos) else _scene_summaries(run)
+        tables = {} if all(are_photos) else _scene_summaries(run, submission.names)
         if any(are_photos):
             with TemporaryDirectory() as folder:
                 records = download("tower_records", Path(folder))
@@ -69,12 +72,17 @@ def _first_run(needed: str) -> Path | None:
     return next((run for run in RUNS if (run / needed).is_file()), None)
 
 
-def _scene_summaries(run: Path | None) -> dict[str, pd.DataFrame]:
+def _scene_summaries(run: Path | None, names: list[str]) -> dict[str, pd.DataFrame]:
     files = {name: run / file for name, file in SCENE_SETS.items() if run and (run / file).is_file()}
-    summaries = {name: SceneTable.read(file).summary for name, file in files.items()}
-    return summaries or {
-        "synthetic": pd.DataFrame({"id": pd.Series(dtype=str), "fell": pd.Series(dtype=bool)})
-    }
+    if files:
+        return {name: SceneTable.read(file).summary for name, file in files.items()}
+    # The test towers are one fixed sequence, so without a run they are simulated as far as they are named.
+    from intuphys.towers.world.generation import TowerSet
+
+    numbers = [int(found[1]) for name in names if (found := TEST_TOWER.fullmatch(Path(name).stem))]
+    count = min(max(numbers, default=0) + 1, paper.SYNTHETIC_TOWERS)
+    scenes = progress(TowerSet("test", 0).scenes(count), "Simulating the test towers", count)
+    return {"synthetic": SceneTable.of(scenes).summary}
 
 
 def _unknown_tower(run: Path | None) -> str:

@@ -10,6 +10,7 @@ from intuphys.cli.main import app
 from intuphys.errors import InputError
 from intuphys.sources.download import download
 from intuphys.sources.tower_photos import parse_labels
+from intuphys.towers.export import export_towers
 from intuphys.towers.world.generation import write_split
 from intuphys.towers.world.scene import SceneTable
 
@@ -67,6 +68,16 @@ def test_synthetic_towers_are_found_in_a_run(score, tmp_path):
     rows = rows_of(score(text, "--format", "csv"))
     assert rows.loc[("yours", "mine", "synthetic"), ["n", "accuracy"]].tolist() == [6, 1]
     assert rows.loc[("paper", "physnet", "synthetic"), "accuracy"] == 0.892
+
+
+def test_bare_synthetic_ids_need_no_run_and_match_exported_pictures(score, tmp_path):
+    write_split("test", 6, 0, tmp_path / "test.parquet")
+    export_towers(tmp_path / "test.parquet", tmp_path / "shown")
+    towers = SceneTable.read(tmp_path / "test.parquet").summary.assign(p_fall=lambda rows: 1.0 * rows["fell"])
+    numbers = towers.assign(id=towers["id"].str[-6:])
+    for table, options in [(towers, []), (numbers, []), (towers, ["--labels", "shown/labels.csv"])]:
+        rows = rows_of(score(table.to_csv(index=False), "--format", "csv", *options))
+        assert rows.loc["yours", ["n", "accuracy"]].values.tolist() == [[6, 1]]
 
 
 def test_own_pictures_and_several_models_whose_names_stay_text(score, tmp_path):

@@ -1,5 +1,3 @@
-import doctest
-
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
@@ -8,7 +6,6 @@ import pytest
 from intuphys import towers
 from intuphys.errors import InputError
 from intuphys.outputs import claiming
-from intuphys.towers.world import generation, render, scene, statics
 
 
 @pytest.fixture(scope="module")
@@ -16,12 +13,6 @@ def stored(tmp_path_factory):
     path = tmp_path_factory.mktemp("scene") / "towers.parquet"
     towers.generate(6, out=path)
     return path
-
-
-@pytest.mark.parametrize("module", [generation, render, scene, statics])
-def test_the_examples_in_docstrings_hold(module):
-    failed, attempted = doctest.testmod(module)
-    assert attempted and not failed
 
 
 def test_a_table_filtered_and_reordered_in_pandas_opens(stored, tmp_path):

@@ -1,6 +1,7 @@
 """Read anyone's predictions from a spreadsheet, and find the towers that they are about."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from intuphys.towers.stimuli import read_stimuli
 
 PAPER_PHOTOS = "real"
 # A picture called 17.png is someone's own, and must not be scored as the paper's photo 17.
-PAPER_PHOTO = re.compile(r"(?:.*/)?img_frame1_(\d+)(?:\.\w+)?|(\d+)(?:[.,]0+)?")
+PAPER_PHOTO = re.compile(r"(?:.*/)?img_frame1_(\d+)(?:\.\w+)?|(\d{1,5})(?:[.,]0+)?")
 
 
 class Submission:
@@ -41,7 +42,7 @@ class Submission:
 
     def predictions(self, towers: Mapping[str, Collection[str]], if_unknown: str) -> pd.DataFrame:
         """Return model, dataset, id and p_fall, given the ids of each data set."""
-        known = {dataset: set(ids) for dataset, ids in towers.items()}
+        known = {dataset: _by_name(dataset, ids) for dataset, ids in towers.items()}
         places = [self._place(row, known, if_unknown) for row in range(len(self.names))]
         rows = pd.DataFrame(places, columns=["dataset", "id"]).assign(p_fall=self.p_fall)
         rows.insert(0, "model", self.models)
@@ -49,12 +50,12 @@ class Submission:
             raise self.sheet.error(int(twice.argmax()), f"{self.names[twice.argmax()]} is listed twice")
         return rows
 
-    def _place(self, row: int, known: Mapping[str, set[str]], if_unknown: str) -> tuple[str, str]:
+    def _place(self, row: int, known: Mapping[str, dict[str, str]], if_unknown: str) -> tuple[str, str]:
         name = self.names[row]
         found = {
             dataset: tower
             for dataset, ids in known.items()
-            if (tower := next((each for each in _spellings(name, dataset) if each in ids), None))
+            if (tower := next((ids[each] for each in _spellings(name, dataset) if each in ids), None))
         }
         stated = self.sheet.columns["dataset"][row] if "dataset" in self.sheet else None
         for dataset in (stated, PAPER_PHOTOS):
@@ -64,6 +65,17 @@ class Submission:
             in_several = f"is in {' and in '.join(found)}; say which in a column named dataset"
             raise self.sheet.error(row, f"{name} {in_several if found else if_unknown}")
         return found.popitem()
+
+
+def _by_name(dataset: str, ids: Collection[str]) -> dict[str, str]:
+    """Towers by id, and by their bare names: a picture's without its ending, a test tower's number."""
+    bare = defaultdict(list)
+    for tower in ids:
+        if Path(tower).suffix.lower() in SUFFIXES:
+            bare[tower.rpartition(".")[0]].append(tower)
+        elif dataset == "synthetic":
+            bare[tower.rpartition("-")[2]].append(tower)
+    return {name: found[0] for name, found in bare.items() if len(found) == 1} | {each: each for each in ids}
 
 
 def _spellings(name: str, dataset: str) -> list[str]:
