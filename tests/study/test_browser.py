@@ -69,7 +69,7 @@ def visitor(request, browser, tmp_path):
     """The test fails if a script crashes or anything is asked of another host."""
     device, faults = getattr(request, "param", "desktop"), []
     with browser.new_context(**DEVICES[device]) as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(150_000)  # the first picture may wait for the renderer to compile
         context.add_init_script(OLDER_BROWSER)
         context.on("weberror", lambda fault: faults.append(fault.error))
         context.on("dialog", faults.append)
