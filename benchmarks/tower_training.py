@@ -27,7 +27,7 @@ from intuphys.towers.nets.training import Pace, train
 from intuphys.towers.nets.trunks import IMAGENET_MEAN, IMAGENET_STD
 
 TRUNK, SIZE, BATCH_SIZE, STEPS = "resnet34", 112, 16, 8
-ITEMS = 240
+ITEMS = 256
 DEFECTS = [
     v2.RandomApply([v2.GaussianBlur(3, (0.25, 0.75))], 0.7),
     v2.RandomAdjustSharpness(1.75, 0.25),
@@ -44,13 +44,14 @@ def one_item(scenes: Path, folder: Path) -> None:
     varied, photograph = VariedTowers(stored, seed=0), v2.RandomApply(DEFECTS, 0.85)
 
     def drawn() -> None:
-        for index in range(ITEMS):
-            varied[index]
+        for _ in DataLoader(varied, 64, sampler=range(ITEMS), collate_fn=list):
+            pass
 
     def from_files() -> None:
         torch.manual_seed(0)
-        for index in range(ITEMS):
-            photograph(decode_image(folder / f"{index % len(stored)}.png"))
+        for first in range(0, ITEMS, 64):
+            paths = [folder / f"{index % len(stored)}.png" for index in range(first, first + 64)]
+            list(map(photograph, list(map(decode_image, paths))))
 
     ours, usual = (seconds_per_call(way) / ITEMS for way in (drawn, from_files))
     print_ratio("A 224 px training item with its masks", ours, usual, "a PNG file and torchvision, no masks")

@@ -26,6 +26,12 @@ def test_varied_item_depends_on_seed_and_index_alone(scene_file):
     assert not torch.equal(VariedTowers(towers, seed=1)[40]["image"], first["image"])
 
 
+def test_a_loaders_batch_holds_the_same_items(scene_file):
+    varied = VariedTowers(TowerDataset(scene_file), seed=0)
+    (batch,) = torch.utils.data.DataLoader(varied, 3, sampler=[35, 36, 2], collate_fn=list)
+    torch.testing.assert_close(batch, [varied[35], varied[36], varied[2]], rtol=0, atol=0, equal_nan=True)
+
+
 def test_each_pass_shows_every_tower_once_in_a_new_order(scene_file):
     towers = TowerDataset(scene_file, size=32, mask_size=None)
     margins = [item["margin"].item() for item in VariedTowers(towers, seed=0, passes=2)]

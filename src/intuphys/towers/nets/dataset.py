@@ -1,6 +1,6 @@
 """PyTorch data sets that draw their images from a scene table, when asked."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -108,14 +108,20 @@ class VariedTowers(Dataset):
         return self.passes * len(self.towers)
 
     def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
-        lap, place = divmod(index, len(self.towers))
-        rng = np.random.default_rng([self.seed, 1, index])
-        scene = vary(self.towers.scene(_order(self.seed, lap, len(self.towers))[place]), rng)
-        image = render_image(scene, self.towers.size)
-        # Shrinking a photo hides most of a camera's defects, so small images get them less often.
-        if rng.random() < (self.towers.size / IMAGE_SIZE) ** 2:
-            image = photograph(image, rng)
-        return self.towers.item(scene, image)
+        return self.__getitems__([index])[0]
+
+    def __getitems__(self, indices: Sequence[int]) -> list[dict[str, torch.Tensor]]:
+        """A `DataLoader` asks for a whole batch. Each stage does all of it while its code is in the cache."""
+        count, size = len(self.towers), self.towers.size
+        rngs = [np.random.default_rng([self.seed, 1, index]) for index in indices]
+        stored = [self.towers.scene(_order(self.seed, at // count, count)[at % count]) for at in indices]
+        scenes = list(map(vary, stored, rngs))
+        images = [render_image(scene, size) for scene in scenes]
+        for at, rng in enumerate(rngs):
+            # Shrinking a photo hides most of a camera's defects, so small images get them less often.
+            if rng.random() < (size / IMAGE_SIZE) ** 2:
+                images[at] = photograph(images[at], rng)
+        return list(map(self.towers.item, scenes, images))
 
     def __iter__(self) -> Iterator[dict[str, torch.Tensor]]:
         return (self[index] for index in range(len(self)))
