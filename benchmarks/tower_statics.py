@@ -1,7 +1,7 @@
 """How often statics and PyBullet agree on random towers of eight designs. Takes the towers per design.
 
 No tower is left out for its outcome. The first joint to fail counts as right if it is open at least half
-as far as any other, when the first has opened by two degrees.
+as far as any other, when the first has opened by two degrees. A round block that rolls is no rival.
 """
 
 import sys
@@ -15,6 +15,7 @@ from intuphys.towers.world.boxes import upright_poses
 from intuphys.towers.world.building import draw_tower, settle
 from intuphys.towers.world.design import read_designs
 from intuphys.towers.world.falls import has_fallen, sinking
+from intuphys.towers.world.shapes import ROUND
 from intuphys.towers.world.simulation import Simulator
 from intuphys.towers.world.statics import BAND, Structures
 
@@ -82,7 +83,8 @@ DESIGNS = {
 
 
 def opens_first(tower: Structures, frames: list[np.ndarray], joint: np.ndarray) -> bool:
-    joints = np.vstack([joint, tower.supports()[:, 1:]])
+    others = tower.supports()[:, 1:]
+    joints = np.vstack([joint, others[~ROUND[tower.shapes[0, others[:, 1]], 2]]])
     for poses in frames:
         turns = Rotation.from_quat(poses[:, 3:]) * Rotation.from_quat(frames[0][:, 3:]).inv()
         ups = np.vstack([turns.apply([0, 0, 1]), [0, 0, 1]])  # the last is the floor's

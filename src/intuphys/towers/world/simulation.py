@@ -98,9 +98,9 @@ class Simulator:
         if self._is_fine():
             tops = poses[:, 2] + half_sizes[:, 2]
             pybullet.setGravity(0, 0, -GRAVITY * self._haste(), physicsClientId=self.client)
-            for block, bottom in enumerate(poses[:, 2] - half_sizes[:, 2]):
+            for body, bottom in zip(self.bodies, poses[:, 2] - half_sizes[:, 2], strict=True):
                 if (np.abs(tops[ROUND[each[0], 2]] - bottom) < 1e-3).any():
-                    pybullet.resetBaseVelocity(self.bodies[block], NUDGE, physicsClientId=self.client)
+                    pybullet.resetBaseVelocity(body, NUDGE, physicsClientId=self.client)
 
     def add_block(
         self, half_size: np.ndarray, pose: np.ndarray, shape: int = CUBOID, density: float = 1
