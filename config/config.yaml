@@ -85,7 +85,10 @@ skip_outside: []
 tower_analysis:
   resamples: 2000
   draws: 500
+  observers: [ipe, ipe_depth, glance]
+  observer_draws: 500
   photo_sets: {}
+  stimuli: {}
   responses: {}
 
 pucks:

@@ -34,6 +34,8 @@ derender:
 tower_analysis:
   resamples: 200
   draws: 400
+  observers: [ipe]
+  observer_draws: 300
 
 pucks:
   ideal_steps: 40

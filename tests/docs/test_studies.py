@@ -12,7 +12,6 @@ import yaml
 from snakemake.utils import update_config
 
 from intuphys.people.pucks.studies import shares_of
-from intuphys.people.tower_trials import own_responses
 from intuphys.study.puck_study import COMPREHENSION, fetch_stimuli
 from intuphys.study.responses import read_puck_responses, read_tower_responses
 from intuphys.workflow.config.schema import validate_config
@@ -67,8 +66,8 @@ def test_both_studies_go_from_the_browser_to_csv_and_into_the_analysis(run_page,
     config = yaml.safe_load((Path(__file__).parents[2] / "config" / "config.yaml").read_text())
     update_config(config, yaml.safe_load((tmp_path / "my_studies.yaml").read_text()))
     settings = validate_config(config)
-    towers = read_tower_responses(tmp_path / settings.tower_analysis.responses["my_towers"])
-    assert own_responses("my_towers", towers)["id"].str.startswith("test0-").sum() == 100
+    towers = read_tower_responses(tmp_path / settings.tower_analysis.responses["my_towers"].trials)
+    assert towers["id"].str.startswith("test0-").sum() == 100
     scenes, _ = fetch_stimuli(tmp_path / "stimuli")
     pucks = read_puck_responses(tmp_path / settings.pucks.responses["my_pucks"])
     chosen = shares_of(pucks.rename(columns={"scene": "stimulus"}), list(scenes.values())).query("share == 1")

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from intuphys.errors import InputError
-from intuphys.people.tower_comparison import gap_to_people, write_comparisons
-from intuphys.people.tower_trials import join_trials, own_responses
+from intuphys.people.towers.accuracy import gap_to_people, write_comparisons
+from intuphys.people.towers.studies import OwnStudy, join_trials, own_responses
 from intuphys.report.page import render_page
 from intuphys.report.towers.people import draw_people
 from intuphys.report.towers.scores import draw_accuracy, draw_margins, draw_reliability
@@ -67,18 +67,23 @@ def made_up_predictions(model, truth):
         mask_iou=pd.Series(np.where(truth["fell"], 0.4, 1.0)).where(has_masks),
         mask_log_likelihood=pd.Series(np.where(truth["fell"], moved, -0.1)).where(has_masks),
     )
-    return table.assign(p_fall_people=np.where(number < 45, right, wrong)) if model == "derender" else table
+    return table
 
 
 def scripted_responses(truth):
     """Two subjects are right about towers 0 to 44, and a participant about 30 synthetic ones."""
     photos = made_up_truth("all").query("dataset == 'real'")
-    answers = photos[["dataset", "id"]].assign(says_fall=photos["fell"] == (INDEX < 45), study="lerer2016")
-    stored = truth.query("dataset == 'synthetic'").assign(
-        participant="=secret", says_fall=lambda t: t["fell"]
+    answers = photos[["dataset", "id"]].assign(
+        response=1.0 * (photos["fell"] == (INDEX < 45)), study="lerer2016"
     )
+    known = truth.query("dataset == 'synthetic'")
+    stored = known.assign(participant="=secret", stimulus=known["id"], response=1.0 * known["fell"])
     return pd.concat(
-        [answers.assign(subject="1"), answers.assign(subject="2"), own_responses("lab", stored[:30])]
+        [
+            answers.assign(subject="1"),
+            answers.assign(subject="2"),
+            own_responses(OwnStudy("lab"), stored[:30], known),
+        ]
     )
 
 
@@ -94,10 +99,13 @@ def analyse(folder, models, real_photos):
 
     truth = made_up_truth(real_photos)
     trials = join_trials(scripted_responses(truth), truth)
-    shown = trials.assign(
-        source=trials["dataset"].str.split("_").str[0], right=trials["says_fall"] == trials["fell"]
-    )
-    chances = shown.groupby(["study", "source", "id"])["right"].mean().map(lambda share: np.full(200, share))
+    # With a flat prior on eases up to 10, a new subject agrees with two scripted ones 17 times in 18.
+    values = {"level": 0, "lean": 0, "ease_sd": 100, "skill_sd": 0, "bias_sd": 0, "skill": 0, "bias": 0}
+    subjects = trials.assign(source=trials["dataset"].str.split("_").str[0])[["study", "source", "subject"]]
+    effects = pd.concat(
+        subjects.drop_duplicates(None if name in ("skill", "bias") else "study").assign(parameter=name)
+        for name in values
+    ).assign(draws=lambda rows: [np.full(200, values[name]) for name in rows["parameter"]])
     recorded = made_up_predictions("random", truth).query("dataset == 'real'").assign(model="VLM")
     predictions = [stored(made_up_predictions(model, truth), "tower_predictions", model) for model in models]
     inputs = predictions, stored(truth, "tower_truth"), stored(trials, "tower_trials")
@@ -112,10 +120,12 @@ def analyse(folder, models, real_photos):
     )
     write_scores(*inputs, {name: MODELS[name] for name in models}, bootstrap, *scores)
     write_comparisons(
-        *inputs,
+        predictions,
+        [inputs[1]],
+        inputs[2],
         stored(recorded, "tower_model_answers"),
         *csv("models"),
-        stored(chances.reset_index(name="chance"), "tower_people_posterior"),
+        stored(effects, "tower_subject_effects"),
         stored(pd.DataFrame({"study": ["lab"]}), "tower_people_population"),
         bootstrap,
         *csv("people_comparison", "subjects", "roc", "people_by_height", "people_fit"),
@@ -196,10 +206,9 @@ def test_table_3_groups_by_true_and_by_recorded_height(run):
 
 def test_models_meet_people_on_the_towers_that_people_saw(run):
     rows = table(run, "tower_people_comparison", "study", "dataset", "model")
-    assert rows.loc[("lerer2016", "real", "truth"), "gap"] == 0.25
-    assert rows.loc[("lerer2016", "real", "VLM"), "gap"] == -0.25
-    noisy = rows.loc[("lerer2016", "real_test", "derender_people")]
-    assert noisy[["towers", "r_votes", "gap_low", "gap_high"]].tolist() == [36, 1, 0, 0]
+    assert rows.loc[("lerer2016", "real", "truth"), "gap"] == pytest.approx(5 / 18, abs=0.005)
+    assert rows.loc[("lerer2016", "real", "VLM"), "gap"] == pytest.approx(-4 / 18, abs=0.005)
+    assert rows.loc[("lerer2016", "real_dev", "physnet"), ["towers", "r_votes"]].tolist() == [24, 1]
     assert rows.loc[("lab", "synthetic", "physnet"), "towers"] == 30
 
 
@@ -214,12 +223,6 @@ def test_the_gap_interval_covers_the_true_gap():
         low, high = gap_to_people(1.0 * (chance > 0.4), draws, pd.Series(range(80)), seed)
         covered.append(low < 0.1 < high)
     assert 0.9 <= np.mean(covered) < 1
-
-
-def test_a_study_of_other_towers_under_the_same_ids_is_refused():
-    truth = made_up_truth("all")
-    with pytest.raises(InputError, match="Study lab showed another tower"):
-        join_trials(scripted_responses(truth.assign(margin=0.3)), truth)
 
 
 def test_predictions_for_another_test_set_are_refused(run, tmp_path):

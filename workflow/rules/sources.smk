@@ -1,4 +1,4 @@
-# Outside data, and users' own photos.
+# Outside data, and users' own photos and stimuli.
 
 import os
 from pathlib import Path
@@ -15,7 +15,7 @@ DEV_PHOTOS = f"{EXTERNAL}/tower_dev_photos.parquet"
 DEV_LABELS = f"{EXTERNAL}/tower_dev_labels.parquet"
 ALL_PHOTOS = f"{EXTERNAL}/tower_photos.parquet"
 ALL_LABELS = f"{EXTERNAL}/tower_labels.parquet"
-PHOTO_FOLDERS = settings.tower_analysis.photo_sets
+PHOTO_FOLDERS = dict(settings.tower_analysis.photo_sets)
 
 # Test sets of photos by name: the pixels, for models, and the labels, for scoring.
 PHOTO_SETS = {
@@ -26,6 +26,20 @@ PHOTO_LABELS = {
     "real": ALL_LABELS if settings.real_photos == "all" else DEV_LABELS,
     **{name: f"{EXTERNAL_RESULTS}/labels/{name}.parquet" for name in PHOTO_FOLDERS},
 }
+OUTSIDE_SETS["doyle"] = f"{EXTERNAL}/doyle_pictures.parquet"
+
+# The stimuli of a user's studies: scene tables, and folders of pictures that may have labels.
+OWN_SCENES, OWN_PICTURES, OWN_LABELS = {}, {}, {}
+for name, path in settings.tower_analysis.stimuli.items():
+    if not path.is_dir():
+        OWN_SCENES[name] = path
+        continue
+    PHOTO_FOLDERS[name] = path
+    OWN_PICTURES[name] = f"{EXTERNAL_RESULTS}/photos/{name}.parquet"
+    if (path / "labels.csv").is_file():
+        OWN_LABELS[name] = f"{EXTERNAL_RESULTS}/labels/{name}.parquet"
+OWN_STIMULI = OWN_SCENES | OWN_PICTURES
+FURTHER_SETS.update(OWN_STIMULI)
 
 
 def pictures_of_set(wildcards):
@@ -38,7 +52,7 @@ def pictures_of_set(wildcards):
 rule fetch_dataset:
     """Download one data set and check it against its pinned checksums."""
     output:
-        out=f"{DOWNLOADS}/{{dataset,tower_photos|tower_records|puck_stimuli|puck_videos|puck_responses}}.zip",
+        out=f"{DOWNLOADS}/{{dataset,tower_photos|tower_records|doyle|puck_stimuli|puck_videos|puck_responses}}.zip",
     log:
         f"{EXTERNAL}/logs/fetch_{{dataset}}.log",
     benchmark:
@@ -94,6 +108,26 @@ rule ingest_tower_studies:
         mem_mb=300,
     params:
         **job("intuphys.sources.tower_studies:ingest"),
+    shell:
+        JOB
+
+
+rule ingest_doyle:
+    """Store the doyle study's pictures and responses."""
+    input:
+        archive=f"{DOWNLOADS}/doyle.zip",
+    output:
+        pictures=OUTSIDE_SETS["doyle"],
+        responses=f"{EXTERNAL}/doyle_responses.parquet",
+    log:
+        f"{EXTERNAL}/logs/ingest_doyle.log",
+    benchmark:
+        f"{EXTERNAL}/benchmarks/ingest_doyle.tsv"
+    threads: 1
+    resources:
+        mem_mb=300,
+    params:
+        **job("intuphys.sources.doyle:ingest"),
     shell:
         JOB
 

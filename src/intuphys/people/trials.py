@@ -75,8 +75,8 @@ def find_stimuli(shown: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
     that differs from it only in leading folders, a picture's file ending, letter case or leading zeros.
     """
     by_id = {name: place for place, name in enumerate(known["id"])}
-    digests = known.reindex(columns=["digest"])["digest"].tolist()
-    by_digest = {digest: place for place, digest in enumerate(digests)}
+    digests = known.reindex(columns=["digest"])["digest"]
+    by_digest = {digest: place for place, digest in enumerate(digests) if pd.notna(digest)}
     by_ending = defaultdict(list)
     for name, place in by_id.items():
         parts = _parts(name)
@@ -90,10 +90,7 @@ def find_stimuli(shown: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
         return by_id.get(name, alike[0] if alike else -1)
 
     def find(name: str, digest: str) -> int:
-        if pd.notna(digest) and digest in by_digest:
-            return by_digest[digest]
-        place = by_name(name)
-        return -1 if place < 0 or (pd.notna(digest) and pd.notna(digests[place])) else place
+        return by_digest.get(digest, -1) if by_digest and pd.notna(digest) else by_name(name)
 
     rows = shown.reindex(columns=["stimulus", "digest"])
     distinct = rows.drop_duplicates()

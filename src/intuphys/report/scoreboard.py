@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from intuphys.errors import InputError
-from intuphys.people.tower_trials import join_trials
+from intuphys.people.towers.studies import as_responses, join_trials
 from intuphys.progress import progress
 from intuphys.sources.download import download
 from intuphys.sources.tower_photos import parse_labels
@@ -52,7 +52,7 @@ def scoreboard(predictions: Path, labels: Path | None, results: Path | None) -> 
         truth = stack_truth(tables)
         answers = submission.predictions(_ids(truth), _unknown_tower(run))
         if any(are_photos):
-            people = people_as_models(join_trials(responses, truth))
+            people = people_as_models(join_trials(as_responses(responses), truth))
 
     outcomes = _outcomes(answers, truth)
     datasets = outcomes["dataset"].unique()

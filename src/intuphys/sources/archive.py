@@ -1,4 +1,4 @@
-"""Keep each downloaded data set as one file, so that the workflow tracks five files, not 592."""
+"""Keep each downloaded data set as one file, so that the workflow tracks a few files, not hundreds."""
 
 import shutil
 import zipfile

@@ -24,7 +24,8 @@ STAGE = {"cmd": f"snakemake --cores all {' '.join(CONFIG)}", "frozen": True}
 CHECKPOINTS = ("weights/derender*.safetensors", "posteriors/derender*_calibration.json")
 OUTSIDE_KINDS = {
     *("photos", "photo_labels", "tower_truth", "tower_responses", "tower_trials", "tower_model_answers"),
-    *("tower_people_posterior", "tower_votes", "puck_scenes", "puck_answers", "puck_shares"),
+    *("tower_study_responses", "tower_people_posterior", "tower_votes"),
+    *("puck_scenes", "puck_answers", "puck_shares"),
 }
 
 

@@ -1,4 +1,4 @@
-"""Figure 6: ROC curves and accuracy by height, for people and the featured models."""
+"""Tower models beside people: Figure 6, and how well each follows the votes."""
 
 from pathlib import Path
 from typing import Any
@@ -8,8 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from intuphys import charts
-from intuphys.people.tower_comparison import NO_STUDY
+from intuphys.people.comparison import draw_agreement
+from intuphys.people.towers.accuracy import NO_STUDY
+from intuphys.people.towers.human_fit import VOTES_KIND
 from intuphys.report.towers.scores import DATASETS, featured_lines, read_result, shared_legend
+from intuphys.storage import read_table
 
 PEOPLE_LINE = {"label": "People", "color": charts.PEOPLE, "marker": "o"}
 
@@ -22,8 +25,7 @@ def draw_people(roster: Path, roc: Path, by_height: Path, subjects: Path, out: P
     has_all = shown["study"].isin(shown.loc[shown["dataset"] == "real", "study"])
     shown = shown[~(has_all & shown["dataset"].isin(["real_test", "real_dev"]))]
     rows = list(zip(shown["study"], shown["dataset"], shown["label"], strict=True))
-    answered = curves[(curves["dataset"] == "synthetic") & (curves["study"] != NO_STUDY)]
-    if (answered["model"] == "people").all():
+    if "synthetic" not in set(shown["dataset"]):
         rows.append((NO_STUDY, "synthetic", "Models alone: the paper's responses are lost"))
 
     figure, axes = charts.new_figure(len(rows), 2, height=0.6 + 2.9 * len(rows), width_ratios=[1, 1.6])
@@ -31,9 +33,65 @@ def draw_people(roster: Path, roc: Path, by_height: Path, subjects: Path, out: P
         own = [t[(t["study"] == study) & (t["dataset"] == dataset)] for t in (curves, heights, people)]
         _draw_roc(left, own[0], lines)
         _draw_heights(right, own[1], own[2], lines)
-        left.set_title(DATASETS[dataset], loc="left")
+        left.set_title(DATASETS.get(dataset, dataset), loc="left")
         right.set_title(label, loc="left")
     shared_legend(figure)
+    charts.save_figure(figure, out)
+
+
+def draw_human_fit(table: Path, out: Path) -> None:
+    """A panel per study, with each model's correlation beside the ceiling and the target."""
+    rows = read_result(table).astype({"towers": int})
+    models = rows[rows["model"] != "ceiling"].drop_duplicates("model")
+    studies = rows.dropna(subset="r")["study"].unique()
+    width = 3.2 + 2 * len(studies)
+    figure, axes = charts.new_figure(
+        1, len(studies), 1.3 + 0.22 * len(models), width, sharex=True, sharey=True
+    )
+    for panel, study in zip(axes[0], studies, strict=True):
+        scores = rows[rows["study"] == study].set_index("model")
+        ceiling, scores = scores.loc["ceiling"], scores.loc[models["model"]].reset_index()
+        for is_observer, color, label in (
+            (True, charts.VERMILION, "Model of people"),
+            (False, charts.BLUE, "Other"),
+        ):
+            part = scores[(scores["group"] == "observer") == is_observer]
+            panel.hlines(part.index, part["r_low"], part["r_high"], color)
+            panel.plot(part["r"], part.index, "o", color=color, label=label)
+        for place in scores.index[scores["towers"] == 0]:
+            panel.text(0.03, place, "not run", color=charts.GREY, va="center", fontsize="small")
+        panel.axvline(ceiling["r"], color=charts.PEOPLE, linewidth=1, label="Noise ceiling")
+        if pd.notna(ceiling["target"]):
+            panel.axvline(
+                ceiling["target"], color=charts.GREEN, linewidth=1, linestyle="--", label="Our target"
+            )
+        panel.axvline(0, **charts.REFERENCE)
+        panel.set(title=f"{study}\n{ceiling['towers']} towers", xlabel="r with the votes")
+    axes[0, 0].set_yticks(range(len(models)), models["label"])
+    axes[0, 0].set_ylim(len(models) - 0.4, -0.6)
+    shared_legend(figure)
+    charts.save_figure(figure, out)
+
+
+def draw_votes(roster: Path, table: Path, votes: Path, out: Path) -> None:
+    """A row per study: the votes on each tower against each observer and each featured model."""
+    scores, points = read_result(table), read_table(votes, VOTES_KIND)
+    models = [*scores.loc[scores["group"] == "observer", "model"].unique(), *featured_lines(roster)]
+    studies = points["study"].unique()
+    figure, axes = charts.new_figure(
+        len(studies), len(models), 2.6 * len(studies), 2.4 * len(models), sharey=True
+    )
+    for panels, study in zip(axes, studies, strict=True):
+        rows = (
+            scores[scores["study"] == study]
+            .set_index("model")
+            .rename(columns={"r_low": "low", "r_high": "high"})
+        )
+        for panel, model in zip(panels, models, strict=True):
+            own, row = points[(points["study"] == study) & (points["model"] == model)], rows.loc[model]
+            draw_agreement(panel, own, row["label"], {**row, "ceiling": rows.loc["ceiling", "r"]})
+            panel.set_visible(len(own) > 0)
+        panels[0].set_ylabel(f"Votes in {study}")
     charts.save_figure(figure, out)
 
 

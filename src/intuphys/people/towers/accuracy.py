@@ -1,4 +1,4 @@
-"""Models beside people, on the very towers that each study showed."""
+"""The accuracy of models beside that of people, on the very towers that each study showed."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from intuphys.people.towers.hierarchy import EFFECTS_KIND, source_of, tower_chances
+from intuphys.people.towers.studies import TRIALS_KIND
 from intuphys.stats.intervals import UNKNOWN, Bootstrap, Interval, central, correlation
 from intuphys.storage import read_table, write_csv
 from intuphys.towers.scoring import falls, paper
-from intuphys.towers.scoring.outcomes import TRUTH_KIND, read_outcomes, with_real_splits
+from intuphys.towers.scoring.outcomes import TRUTH_KIND, with_real_splits
 from intuphys.towers.scoring.roster import read_roster
 from intuphys.towers.scoring.tables import summarise
 
@@ -31,40 +33,38 @@ def gap_to_people(right: np.ndarray, chance: np.ndarray, clusters: pd.Series, se
     return central(np.average(right - chance, axis=1, weights=weights))
 
 
-def compare(answers: pd.DataFrame, chance: np.ndarray, bootstrap: Bootstrap) -> dict[str, float]:
+def against_people(answers: pd.DataFrame, chance: np.ndarray, bootstrap: Bootstrap) -> dict[str, float]:
     """Compare one model with one study. `answers` has id, video, fell, votes and p_fall, a row per tower."""
     p_fall, votes = falls.confidence(answers["p_fall"]), answers["votes"].to_numpy()
     right = falls.credit(answers["p_fall"], answers["fell"])
-    picks = bootstrap.picks(len(answers))
     row = {"towers": len(answers), "accuracy": right.mean(), "gap": right.mean() - chance.mean()}
     row["gap_low"], row["gap_high"] = gap_to_people(right, chance, answers["id"], bootstrap.seed)
     row["gap_video_low"], row["gap_video_high"] = gap_to_people(
         right, chance, answers["video"], bootstrap.seed
     )
-    row["r_votes"] = float(correlation(p_fall, votes))
-    row["r_votes_low"], row["r_votes_high"] = central(correlation(p_fall[picks], votes[picks]))
+    row["r_votes"], *resampled = correlation(p_fall, votes, bootstrap.weights(len(answers)))
+    row["r_votes_low"], row["r_votes_high"] = central(np.array(resampled))
     row["r_truth"] = float(correlation(p_fall, answers["fell"].to_numpy(float)))
     return row
 
 
 def panels(trials: pd.DataFrame, answers: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    """By study and data set: the `votes`, beside the answers of each model that saw all its towers."""
+    """By study and data set: the `votes`, beside the answers of each model that was run on its towers."""
     for (study, dataset), responses in trials.groupby(["study", "dataset"], sort=False):
-        votes = responses.groupby("id")["says_fall"].mean().rename("votes")
+        votes = responses.groupby("id")["response"].mean().rename("votes")
         shared = answers[answers["dataset"] == dataset].join(votes, "id", "inner")
-        complete = shared.groupby("model")["id"].transform("size") == shared["id"].nunique()
-        if complete.any():
-            yield study, dataset, shared[complete]
+        if len(shared):
+            yield study, dataset, shared
 
 
 def comparison_table(
     trials: pd.DataFrame, answers: pd.DataFrame, posterior: pd.DataFrame, bootstrap: Bootstrap
 ) -> pd.DataFrame:
+    """A model that was run on part of a study's towers meets people on that part."""
     chances = posterior.set_index(["study", "source", "id"])["chance"].sort_index()
     rows: list[dict[str, Any]] = []
     for study, dataset, shared in panels(trials, answers):
-        of_study = chances[study, "synthetic" if dataset == "synthetic" else "real"]
-        chance = np.stack(of_study[sorted(shared["id"].unique())].to_numpy(), axis=1)
+        of_study = chances[study, source_of(dataset)]
         truth = shared.drop_duplicates("id").assign(
             model="truth",
             label="The truth",
@@ -73,11 +73,12 @@ def comparison_table(
             p_fall=lambda t: 1.0 * t["fell"],
         )
         for _, towers in pd.concat([shared, truth]).groupby("model", sort=False):
-            model = towers.iloc[0]
+            model, towers = towers.iloc[0], towers.sort_values("id")
+            chance = np.stack(of_study[towers["id"]].to_numpy(), axis=1)
             printed = paper.VOTE_CORRELATIONS.get((model["paper"], dataset)) if study == "lerer2016" else None
             rows.append(
                 {"study": study, "dataset": dataset, **model[["model", "label", "group"]]}
-                | compare(towers.sort_values("id"), chance, bootstrap)
+                | against_people(towers, chance, bootstrap)
                 | {"people_accuracy": chance.mean(), "paper_r_votes": printed}
             )
     return pd.DataFrame(rows)
@@ -85,8 +86,8 @@ def comparison_table(
 
 def subject_table(trials: pd.DataFrame) -> pd.DataFrame:
     """Each subject's accuracy on `all` towers and by true height."""
-    rows = trials.assign(right=trials["says_fall"] == trials["fell"])
-    both = pd.concat([rows.assign(towers="all"), rows.assign(towers=rows["n_blocks"].astype(str))])
+    rows = trials.assign(right=falls.credit(trials["says_fall"], trials["fell"]))
+    both = pd.concat([rows.assign(towers="all"), rows.assign(towers=rows["n_blocks"].astype("str"))])
     by = ["study", "label", "dataset", "subject", "towers"]
     return both.groupby(by, sort=False)["right"].agg(n="size", accuracy="mean").reset_index()
 
@@ -99,14 +100,14 @@ def by_study(trials: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
 
 def height_table(trials: pd.DataFrame, studied: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFrame:
     """Accuracy by true height, of `people` and of each model on the same towers."""
-    rows = pd.concat([trials.assign(model="people", p_fall=1.0 * trials["says_fall"]), studied])
+    rows = pd.concat([trials.assign(model="people", p_fall=trials["says_fall"]), studied])
     by = ["study", "dataset", "model", "n_blocks"]
     return summarise(rows, by, lambda group: falls.accuracy_summary(group, bootstrap))
 
 
 def roc_table(trials: pd.DataFrame, studied: pd.DataFrame) -> pd.DataFrame:
     """ROC curves on a fixed grid, for the share of votes (`people`) and each model on the same towers."""
-    votes = trials.groupby(["study", "dataset", "id", "fell"], sort=False)["says_fall"].mean()
+    votes = trials.groupby(["study", "dataset", "id", "fell"], sort=False)["response"].mean()
     scores = pd.concat([votes.reset_index(name="p_fall").assign(model="people"), studied])
     curves = summarise(scores, ["study", "dataset", "model"], _roc_on_grid)
     return curves.explode(["false_alarms", "hits"]).astype({"false_alarms": float, "hits": float})
@@ -118,26 +119,13 @@ def _roc_on_grid(rows: pd.DataFrame) -> dict[str, Any]:
     return {"auc": np.trapezoid(hits, false_alarms), "false_alarms": ROC_POINTS, "hits": on_grid}
 
 
-def _with_noise_variants(answers: pd.DataFrame) -> pd.DataFrame:
-    """Add, as a model of its own, each one's `p_fall_people`: its answer under people's perceptual noise."""
-    if "p_fall_people" not in answers:
-        return answers
-    noisy = answers[answers.groupby("model")["p_fall_people"].transform("count") > 0]
-    variants = noisy.assign(
-        model=noisy["model"] + "_people",
-        label=noisy["label"] + ", with perceptual noise",
-        p_fall=noisy["p_fall_people"],
-    )
-    return pd.concat([answers, variants], ignore_index=True)
-
-
 def write_comparisons(
     predictions: list[Path],
-    truth: Path,
+    truth: list[Path],
     responses: Path,
     model_answers: Path,
     roster: Path,
-    posterior: Path,
+    effects: Path,
     population: Path,
     bootstrap: Bootstrap,
     comparison: Path,
@@ -149,12 +137,16 @@ def write_comparisons(
     models = read_roster(roster).query("falls and not held_out")[
         ["model", "label", "group", "paper", "featured"]
     ]
-    ours = models.merge(read_outcomes(predictions, truth))
-    recorded = read_table(model_answers, "tower_model_answers").merge(read_table(truth, TRUTH_KIND))
+    known = pd.concat(read_table(path, TRUTH_KIND) for path in truth)
+    predicted = pd.concat(
+        read_table(path, "tower_predictions")[["model", "dataset", "id", "p_fall"]] for path in predictions
+    )
+    ours = models.merge(with_real_splits(predicted.merge(known)))
+    recorded = read_table(model_answers, "tower_model_answers").merge(known)
     recorded = with_real_splits(recorded).assign(label=lambda rows: rows["model"], group="vision-language")
-    answers = pd.concat([_with_noise_variants(ours), recorded], ignore_index=True)
-    trials = read_table(responses, "tower_trials")
-    chances = read_table(posterior, "tower_people_posterior")
+    answers = pd.concat([ours, recorded], ignore_index=True)
+    trials = read_table(responses, TRIALS_KIND)
+    chances = tower_chances(trials, read_table(effects, EFFECTS_KIND), bootstrap.seed)
     write_csv(comparison_table(trials, answers, chances, bootstrap), comparison)
     write_csv(subject_table(trials), subjects)
     featured = by_study(trials, ours[ours["featured"]])

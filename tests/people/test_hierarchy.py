@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from intuphys.people.tower_hierarchy import fit_people
+from intuphys.people.towers.hierarchy import fit_people, tower_chances
 
 
 def scripted_study(name, rng, subjects, towers, level, ease_sd, bias_sd):
@@ -17,14 +17,19 @@ def scripted_study(name, rng, subjects, towers, level, ease_sd, bias_sd):
     subject, tower = np.indices(right.shape).reshape(2, -1)
     fell = sign[tower] > 0
     trials = {"subject": subject, "id": tower, "fell": fell, "says_fall": right.ravel() == fell}
-    return pd.DataFrame(trials).assign(study=name, source="real"), chance(4000).mean(axis=0)
+    return pd.DataFrame(trials).assign(study=name, dataset="real_dev"), chance(4000).mean(axis=0)
 
 
 def test_the_fit_recovers_each_studys_known_population():
     rng = np.random.default_rng(0)
     large, truth = scripted_study("large", rng, subjects=30, towers=50, level=1.0, ease_sd=1.5, bias_sd=0.9)
     pilot, _ = scripted_study("pilot", rng, subjects=1, towers=20, level=-1.5, ease_sd=0.5, bias_sd=0.1)
-    towers, population = fit_people(pd.concat([large, pilot]), draws=400, seed=0)
+    trials = pd.concat([large, pilot]).astype({"says_fall": float})
+    effects, population = fit_people(trials, draws=400, seed=0)
+    # What is stored has five rows for each study and two for each subject, and none for a tower.
+    assert list(effects) == ["study", "source", "parameter", "draws", "subject"]
+    assert len(effects) == 5 * 2 + 2 * 31
+    towers = tower_chances(trials, effects, seed=0)
 
     fitted = population.set_index("study")
     assert fitted.loc["large", ["ease_sd", "bias_sd"]].tolist() == pytest.approx([1.5, 0.9], abs=0.35)
