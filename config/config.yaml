@@ -125,4 +125,4 @@ puck_inference:
   continuous:
     reported: false
     worlds: 100
-    draws: 500
+    draws: 200

@@ -123,7 +123,7 @@ rule estimate_continuous_laws:
         f"{BENCHMARKS}/estimate_continuous_laws.tsv"
     threads: 1
     resources:
-        mem_mb=1500,
+        mem_mb=600,
     params:
         **job(
             "intuphys.pucks.evaluation.coverage:write_estimates",

@@ -1,4 +1,4 @@
-"""`intuphys pucks infer` and `intuphys pucks generate`."""
+"""`intuphys pucks infer`, `measure` and `generate`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -6,8 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from intuphys.cli.options import Output
+from intuphys.cli.puck_measuring import measure
 
 app = typer.Typer(no_args_is_help=True)
+app.command()(measure)
 
 
 @app.command()

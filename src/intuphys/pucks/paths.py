@@ -1,4 +1,4 @@
-"""The paths of any objects through a recording, how the camera saw them, and the tables that hold them."""
+"""The paths of any objects through a recording, and how the camera saw them."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ from intuphys.errors import InputError
 
 MAX_OBJECTS = 12
 MAX_FRAMES = 36_000
-TRY_MEASURE = "`intuphys pucks measure` reads any scene."
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +21,7 @@ class Paths:
     times: np.ndarray  # (frames,) seconds; NaN if the recording does not say
     positions: np.ndarray  # (frames, objects, 2); NaN where an object was not seen
     colors: tuple[str, ...]
+    unit: str = "unit"  # of length
     # Only a video gives these.
     radii: np.ndarray | None = None  # (objects,) half the least width
     clarity: np.ndarray | None = None  # (frames, objects) the share of the outline that was in view

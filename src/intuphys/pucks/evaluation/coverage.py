@@ -28,7 +28,7 @@ def sample_free_laws(rng: np.random.Generator) -> np.ndarray:
 
 def write_estimates(out: Path, worlds: int, draws: int, seed: int) -> None:
     """One row for each quantity in view. A world that gets no estimate has NaN, which counts as a miss."""
-    truths, fits = [], {}
+    truths, estimates = [], []
     for number in progress(range(worlds), "Worlds off the grid"):
         rng = np.random.default_rng([seed, _STREAM, number])
         laws = sample_free_laws(rng)
@@ -41,9 +41,7 @@ def write_estimates(out: Path, worlds: int, draws: int, seed: int) -> None:
             )[in_view]
         )
         try:
-            fits[number] = fit_world([seen])
+            estimates.append(estimate(fit_world([seen]), draws, seed).assign(world=number))
         except RunError as error:
             print(f"World {number}: {error}")
-    tables = estimate(list(fits.values()), draws, seed)
-    estimates = pd.concat(table.assign(world=number) for number, table in zip(fits, tables, strict=True))
-    write_table(pd.concat(truths).merge(estimates, how="left"), out, "puck_estimates")
+    write_table(pd.concat(truths).merge(pd.concat(estimates), how="left"), out, "puck_estimates")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from intuphys.pucks.inference.observer import Belief
+from intuphys.pucks.inputs import TRY_MEASURE
 from intuphys.pucks.theory import ANSWERS, FIRST_OPTION, QUESTIONS
 
 CANT_TELL = "can't tell"
@@ -58,4 +59,5 @@ def answers_table(name: str, belief: Belief) -> pd.DataFrame:
 def describe_fit(fit: str, reason: str) -> str:
     """A sentence for anything short of a clean fit."""
     openings = {"approximate": "Approximate fit", "untested": "Too little to go on", "none": "No theory fits"}
-    return f"{openings[fit]}: {reason}." if fit in openings else ""
+    advice = f" {TRY_MEASURE}" if fit == "none" else ""
+    return f"{openings[fit]}: {reason}.{advice}" if fit in openings else ""

@@ -1,17 +1,13 @@
-"""Masses, frictions and forces as real numbers, sampled in PyMC.
-
-The filter's errors are linearised in the laws around the best fit. That likelihood, with an
-unknown size of error and the priors of `free_laws`, is what NUTS samples.
-"""
+"""Masses, frictions and forces as real numbers, where the arena and its laws of motion are known."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pymc as pm
 
-from intuphys.errors import RunError
+from intuphys.errors import InputError, RunError
+from intuphys.pucks.estimator import Regression, mixing, summary
 from intuphys.pucks.inference.free_laws import (
     PRIOR_MEAN,
     PRIOR_SD,
@@ -21,19 +17,22 @@ from intuphys.pucks.inference.free_laws import (
     laws_at,
     refine,
 )
-from intuphys.pucks.inference.likelihood import STRICT, TOLERANT, Evidence, Leeway
+from intuphys.pucks.inference.likelihood import STRICT, TOLERANT, Evidence, Leeway, Score
 from intuphys.pucks.inference.observer import Observation, distinct_floors
 from intuphys.pucks.inference.verdict import why_not_these_laws
-from intuphys.pucks.theory import DEFAULT_STIFFNESS, FRICTION
-from intuphys.stats.sampler import sample_posterior
+from intuphys.pucks.measurement.results import collisions_in
+from intuphys.pucks.paths import Paths
+from intuphys.pucks.theory import DEFAULT_STIFFNESS, FRICTION, MASS
+from intuphys.pucks.tracks import Tracks
 
 SCALE = f"The scale is fixed by holding the contact stiffness at {DEFAULT_STIFFNESS:,.0f}."
-INTERVAL = 0.9
 _EVER_STRICTER = (STRICT, Leeway(slack=0.01, jitter=0.001), Leeway(slack=0.003, jitter=0.0003))
 # A quantity counts as measured when the scene at least halves its prior spread.
 _MEASURED = 0.5
 # Scenes of one world lose no more log likelihood than this, each, by sharing their laws.
 _COST_OF_SHARING = 60.0
+_MAX_SURPRISE_RATE = 0.01
+_LIGHTEST = 0.17  # a lighter puck's contacts last little more than a step
 
 
 def _fit_one(observation: Observation) -> tuple[Evidence, FreeFit]:
@@ -47,6 +46,26 @@ def _fit_one(observation: Observation) -> tuple[Evidence, FreeFit]:
     fits = [(scene, refine([scene], free.point, free.powers, TOLERANT)) for scene in on_floors]
     scene, best = max(fits, key=lambda pair: pair[1].log_posterior + pair[0].floor.log_prior)
     return scene.with_noise_left_by(best.scores[0].laws), best
+
+
+def _why_not_these_contacts(tracks: Tracks, score: Score) -> str:
+    """The masses rest on the paper's soft contacts, so check them against momentum, which assumes none."""
+    if score.surprise_rate > _MAX_SURPRISE_RATE + 16 / len(score.errors):
+        return f"the best laws leave {score.surprise_rate:.1%} of the positions unexplained"
+    masses, count = score.laws[MASS][tracks.colors], len(tracks.positions)
+    if masses.min() < _LIGHTEST:
+        return "their contacts are too brief to be seen"
+    names = tuple(map(str, tracks.colors))
+    try:
+        collisions = collisions_in(Paths(names, np.arange(count), np.arange(count), tracks.positions, names))
+    except InputError:
+        return ""
+    telling = [one for one in collisions if one.log_ratio_sd < 0.05]
+    misses = [
+        abs(one.log_ratio - np.log(masses[one.one] / masses[one.other])) - 3 * one.log_ratio_sd
+        for one in telling
+    ]
+    return "the masses that fit best do not conserve momentum" if telling and np.median(misses) > 0.1 else ""
 
 
 def fit_world(observations: Sequence[Observation]) -> FreeFit:
@@ -65,44 +84,27 @@ def fit_world(observations: Sequence[Observation]) -> FreeFit:
         if not stricter.log_posterior > fit.log_posterior:
             break
         fit = stricter
+    for observation, score in zip(observations, fit.scores, strict=True):
+        if reason := _why_not_these_contacts(observation.tracks, score):
+            raise RunError(f"the pucks do not collide as the paper's do: {reason}")
     return fit
 
 
-def _model(fits: Sequence[FreeFit]) -> pm.Model:
-    """Independent worlds side by side, so that the model compiles once, in whitened coordinates."""
-    means, covariances = map(np.array, zip(*(fit.gaussian() for fit in fits), strict=True))
-    # A QR decomposition keeps the sum of squared errors, whatever their number, in 16 rows.
-    tables = [np.column_stack([fit.slopes, fit.errors]) for fit in fits]
-    padding = np.zeros((len(QUANTITIES) + 1,) * 2)
-    reduced = np.array([np.linalg.qr(np.vstack([table, padding]), mode="r") for table in tables])
-    counts = np.array([len(table) for table in tables])
-    with pm.Model() as model:
-        whitened = pm.Flat("whitened", shape=means.shape)
-        point = pm.Deterministic(
-            "point", means + (np.linalg.cholesky(covariances) * whitened[:, None]).sum(axis=2)
-        )
-        pm.Potential("prior", pm.logp(pm.Normal.dist(PRIOR_MEAN, PRIOR_SD), point))
-        size = pm.LogNormal("error_size", 0.0, 0.3, shape=len(fits))
-        move = point - np.array([fit.point for fit in fits])
-        errors = reduced[..., -1] + (reduced[..., :-1] * move[:, None]).sum(axis=2)
-        pm.Potential("likelihood", -counts * pm.math.log(size) - (errors**2).sum(axis=1) / (2 * size**2))
-    return model
+def regression_of(fit: FreeFit) -> Regression:
+    """On how far the laws are from their prior means, with the filter's errors taken as linear in them."""
+    slopes = fit.slopes
+    values = slopes @ (fit.point - PRIOR_MEAN) - fit.errors
+    return Regression(values.reshape(-1, 2), slopes.reshape(-1, 2, len(PRIOR_MEAN)), PRIOR_SD, least_size=1.0)
 
 
-def estimate(fits: Sequence[FreeFit], draws: int, seed: int) -> list[pd.DataFrame]:
-    """For each fit: `property, item, estimate, low, high, measured`, and the sampler's worst checks."""
-    trace, checks = sample_posterior(_model(fits), "The continuous fit", draws=draws, seed=seed)
-    points = trace["posterior"]["point"].to_numpy().reshape(-1, len(fits), len(QUANTITIES))
-    tables = []
-    for fit, drawn in zip(fits, points.swapaxes(0, 1), strict=True):
-        laws = laws_at(drawn, fit.powers)[:, : len(QUANTITIES)]
-        laws[:, FRICTION] = laws[:, FRICTION].clip(0)  # so that an interval can hold a friction of exactly 0
-        table = pd.DataFrame(QUANTITIES, columns=["property", "item"])
-        table[["estimate", "low", "high"]] = np.quantile(
-            laws, [0.5, (1 - INTERVAL) / 2, (1 + INTERVAL) / 2], axis=0
-        ).T
-        table["measured"] = drawn.std(axis=0) < _MEASURED * PRIOR_SD
-        tables.append(
-            table.assign(r_hat=checks["r_hat"], ess=checks["ess"], divergences=int(checks["divergences"]))
-        )
-    return tables
+def estimate(fit: FreeFit, draws: int, seed: int) -> pd.DataFrame:
+    """`property, item, estimate, low, high, measured`, and the sampler's worst checks."""
+    chains = PRIOR_MEAN + regression_of(fit).sample(draws, seed)
+    (r_hat, size), drawn = mixing(chains), chains.reshape(-1, len(QUANTITIES))
+    laws = laws_at(drawn, fit.powers)[:, : len(QUANTITIES)]
+    laws[:, FRICTION] = laws[:, FRICTION].clip(0)  # so that an interval can hold a friction of exactly 0
+    table = pd.DataFrame(QUANTITIES, columns=["property", "item"])
+    table[["estimate", "low", "high"]] = summary(laws).T
+    return table.assign(
+        measured=drawn.std(axis=0) < _MEASURED * PRIOR_SD, r_hat=r_hat, ess=size, divergences=0
+    )

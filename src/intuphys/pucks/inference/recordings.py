@@ -1,45 +1,27 @@
 """Infer the laws behind users' recordings: videos, tables of tracks, arrays and generated scenes."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from os import PathLike
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from intuphys.errors import InputError, IntuphysError, RunError
+from intuphys.errors import InputError, RunError
 from intuphys.outputs import OutputFolder
 from intuphys.progress import progress
 from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.inference import observer
 from intuphys.pucks.inference.answers import answers_table
 from intuphys.pucks.inference.observer import Observation, observe, observe_best, why_surfaces_disagree
+from intuphys.pucks.inputs import TRY_MEASURE, OnError, Recording, Table, reporting, with_names
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.tracks import Floor, read_surfaces, read_tracks, tracks_of
 from intuphys.video import is_video
 
-Table: TypeAlias = Path | str | pd.DataFrame
-Recording: TypeAlias = Table | np.ndarray | Scene
-
 POOLED = "pooled"
-_DRAWS = 1000
-
-
-def _named(given: Any) -> list[tuple[str, Any]]:
-    """One input or several, each with its name: a path, a scene's id, a mapping's key or a number."""
-    if isinstance(given, str | PathLike | pd.DataFrame | np.ndarray | Scene):
-        given = [given]
-    named = []
-    for key, each in given.items() if isinstance(given, Mapping) else enumerate(given, start=1):
-        value = Path(each) if isinstance(each, str | PathLike) else each
-        if not isinstance(value, Path | pd.DataFrame | np.ndarray | Scene):
-            raise InputError(f"Give paths, data frames, arrays or scenes, not {type(value).__name__}.")
-        own = value if isinstance(value, Path) else value.id if isinstance(value, Scene) else f"tracks{key}"
-        named.append((str(key if isinstance(given, Mapping) else own), value))
-    return named
+_DRAWS = 250  # a chain
 
 
 def _floors_for(recordings: Sequence[Any], surfaces: Sequence[Any], arena: Arena) -> list[Floor | None]:
@@ -91,20 +73,17 @@ def _observe(
 
 
 def _estimates(
-    worlds: Sequence[tuple[str, list[Observation]]], seed: int, attempt: Any
-) -> list[pd.DataFrame]:
+    worlds: Sequence[tuple[str, list[Observation]]], seed: int, on_error: OnError
+) -> Iterator[pd.DataFrame]:
     from intuphys.pucks.inference.continuous import estimate, fit_world
 
-    names, fits = [], []
     for name, observations in worlds:
-        with attempt():
+        with reporting(on_error):
             try:
-                fits.append(fit_world(observations))
+                table = estimate(fit_world(observations), _DRAWS, seed)
             except RunError as error:
-                raise RunError(f"{name}: {error}") from None
-            names.append(name)
-    tables = estimate(fits, _DRAWS, seed) if fits else []
-    return [table.assign(file=name)[["file", *table]] for name, table in zip(names, tables, strict=True)]
+                raise RunError(f"{name}: {error}. {TRY_MEASURE}") from None
+            yield table.assign(file=name)[["file", *table]]
 
 
 def infer(
@@ -117,7 +96,7 @@ def infer(
     arena: Arena = PAPER_ARENA,
     seed: int = 0,
     out: Path | str | None = None,
-    on_error: Callable[[Exception], None] | None = None,
+    on_error: OnError = None,
 ) -> pd.DataFrame:
     """Answer the 13 questions about the laws behind each recording, with a row for every possible answer.
 
@@ -143,17 +122,10 @@ def infer(
     >>> answers.query("property == 'global'")["conclusion"].iloc[0]
     'up'
     """
-
-    @contextmanager
-    def attempt() -> Iterator[None]:
-        try:
-            yield
-        except (IntuphysError, OSError) as error:
-            if on_error is None:
-                raise
-            on_error(error)
-
-    named, patches = _named(recordings), [table for _, table in _named([] if surfaces is None else surfaces)]
+    named, patches = (
+        with_names(recordings),
+        [table for _, table in with_names([] if surfaces is None else surfaces)],
+    )
     if not named:
         raise InputError("There are no recordings to infer from.")
     sources = [recording for _, recording in named]
@@ -161,7 +133,7 @@ def infer(
     for (name, recording), floor in zip(
         progress(named, "Files"), _floors_for(sources, patches, arena), strict=True
     ):
-        with attempt():
+        with reporting(on_error):
             observed.append((name, recording, _observe(name, recording, floor, colors, arena)))
     if not observed or (pool and len(observed) < len(named)):
         return pd.DataFrame()
@@ -172,14 +144,14 @@ def infer(
         worlds = [(POOLED, list(distinct.values()))]
         beliefs = [observer.pool([seen.belief for seen in distinct.values()])]
     if continuous:
-        tables = _estimates(worlds, seed, attempt)
+        tables = list(_estimates(worlds, seed, on_error))
     else:
         tables = [answers_table(name, belief) for (name, _), belief in zip(worlds, beliefs, strict=True)]
     if out is not None:
         from intuphys.pucks.inference.saving import draw_posterior, save_observation
 
         folder = OutputFolder(Path(out), [each for each in (*sources, *patches) if isinstance(each, Path)])
-        with attempt():
+        with reporting(on_error):
             for name, recording, seen in progress(observed, "Saving"):
                 save_observation(seen, recording, folder, Path(name).stem)
             if pool:

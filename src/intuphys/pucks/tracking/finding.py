@@ -185,6 +185,7 @@ def exposure(image: np.ndarray, background: np.ndarray) -> np.ndarray:
         while left > 0:
             median += 1
             left -= counts[median]
+        median = min(max(median, 150), 266)  # anything further is another picture
         for level in range(256):
             levels[level, channel] = min(max((level + 20) * median / 200 - 19.5, 0), 255)
     return levels

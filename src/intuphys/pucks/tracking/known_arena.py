@@ -10,7 +10,7 @@ import numpy as np
 from intuphys.errors import InputError
 from intuphys.pucks.arena import PAPER_ARENA, Arena
 from intuphys.pucks.drawing import PATCH_RGB, PUCK_RGB, draw_background
-from intuphys.pucks.paths import TRY_MEASURE
+from intuphys.pucks.inputs import TRY_MEASURE
 from intuphys.pucks.tracking.clock import distinct_frames
 from intuphys.pucks.tracking.finding import LOOK, RADIUS, Finder, Look, circle, fit_outline
 from intuphys.pucks.tracking.identities import link

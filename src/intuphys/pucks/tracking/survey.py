@@ -82,15 +82,34 @@ def _distinct(images: Sequence[np.ndarray]) -> list[np.ndarray]:
     kept = [0]
     for place in range(1, len(images)):
         change = _difference(small[place], small[kept[-1]])
-        if np.count_nonzero(change > _FAINTEST + 4 * np.median(change[::4, ::4])) >= 4:
+        if np.count_nonzero(change > _FAINTEST + 4 * min(np.median(change[::4, ::4]), 6)) >= 4:
             kept.append(place)
     return [images[place] for place in kept]
 
 
+def _texture_slides(first: np.ndarray, greys: Sequence[np.ndarray]) -> bool:
+    """Whether most of the picture matches better once it is shifted. This needs no corners."""
+    first, *greys = (cv2.pyrDown(grey).astype(np.float32) for grey in (first, *greys))
+    slides = 0
+    for grey in greys:
+        (dx, dy), _ = cv2.phaseCorrelate(first, grey)
+        moved = cv2.warpAffine(
+            first, np.array([[1, 0, dx], [0, 1, dy]]), first.shape[::-1], borderMode=cv2.BORDER_REPLICATE
+        )
+        before, after = (
+            np.quantile(np.abs(change - change.mean()), 0.7)
+            for change in ((grey - one)[::3, ::3] for one in (first, moved))
+        )
+        slides += np.hypot(dx, dy) > max(first.shape) / 400 and after + 0.5 < 0.7 * before
+    return slides >= 2
+
+
 def _camera_moves(images: Sequence[np.ndarray]) -> bool:
-    """Whether corners all over the picture shift together."""
+    """Whether the texture, or corners all over the picture, shift together."""
     greys = [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in _evenly(images, 6)]
     first = greys.pop(len(greys) // 2)
+    if _texture_slides(first, greys):
+        return True
     corners = cv2.goodFeaturesToTrack(cv2.pyrDown(first), 60, 0.002, min(first.shape) / 20)
     if corners is None or len(corners) < 12:
         return False

@@ -132,6 +132,7 @@ def track_video(path: Path, view: View) -> Paths:
         np.array(times),
         positions,
         tuple(colors),
+        "px",
         typical[:, RADIUS] * window.pixel,
         clarity,
         window.pixel,
