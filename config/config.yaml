@@ -85,7 +85,7 @@ skip_outside: []
 tower_analysis:
   resamples: 2000
   draws: 500
-  observers: [ipe, ipe_depth, glance]
+  observers: [ipe, glance]
   observer_draws: 500
   photo_sets: {}
   stimuli: {}

@@ -29,7 +29,7 @@ def fit_observer(name: str, trials: Trials, towers: Towers, *, draws: int = 500,
     """Return an observer whose parameters are their posterior means, given some trials.
 
     Args:
-        name: `ipe`, `ipe_depth` or `glance`.
+        name: `ipe` or `glance`.
         trials: What `read_trials` returns, or anything that it reads without a scale.
         towers: The scenes or pictures that were shown.
         draws: Draws in each of the four chains.

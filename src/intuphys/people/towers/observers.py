@@ -23,15 +23,12 @@ REMEMBERED_TOWERS = 3
 Parameters = Mapping[str, Any]
 
 
-def falling_share(
-    blocks: Structures, simulations: int, noise: ArrayLike, push: ArrayLike, depth_seen: ArrayLike = 1.0
-) -> np.ndarray:
+def falling_share(blocks: Structures, simulations: int, noise: ArrayLike, push: ArrayLike) -> np.ndarray:
     """The share (settings, 1) of misplaced copies of a tower that fall under a push from a random side."""
     shifts, directions = _disturbances(blocks.yaws.size, simulations)
-    noises, pushes, depths = (np.reshape(each, (-1, 1, 1, 1)) for each in (noise, push, depth_seen))
-    centres = (blocks.centres + noises * shifts) * np.where([0, 1, 0], depths, 1)
-    materials = blocks.half_sizes, blocks.shapes, blocks.densities
-    copies = Structures.of(centres, blocks.yaws, *materials, (pushes * directions).reshape(-1, 2))
+    centres = blocks.centres + np.multiply.outer(noise, shifts)
+    pushes = np.multiply.outer(push, directions).reshape(-1, 2)
+    copies = Structures.of(centres, blocks.yaws, blocks.half_sizes, blocks.shapes, blocks.densities, pushes)
     return 1 - copies.hold().reshape(-1, simulations).mean(axis=1, keepdims=True)
 
 
@@ -86,16 +83,13 @@ class Family:
         return dict(zip(self.grids, map(np.ravel, np.meshgrid(*self.grids.values())), strict=True))
 
 
-_DISTURBED = {"noise": np.linspace(0, 0.4, 9), "push": np.linspace(0, 0.3, 6)}
-_LAPSES = {"false_alarms": (0, 0.5), "misses": (0, 0.5)}
 FAMILIES = {
-    "ipe": Family("Noisy simulation", falling_share, _DISTURBED, _with_lapses, _LAPSES),
-    "ipe_depth": Family(
-        "Noisy simulation, with depth discounted",
+    "ipe": Family(
+        "Noisy simulation",
         falling_share,
-        _DISTURBED | {"depth_seen": np.linspace(0.2, 1, 5)},
+        {"noise": np.linspace(0, 0.4, 9), "push": np.linspace(0, 0.3, 6)},
         _with_lapses,
-        _LAPSES,
+        {"false_alarms": (0, 0.5), "misses": (0, 0.5)},
     ),
     "glance": Family(
         "Glance at offsets and spread",
@@ -108,7 +102,6 @@ FAMILIES = {
 # Posterior means from all three studies, as in the published run's tower_observers.csv.
 PUBLISHED = {
     "ipe": {"noise": 0.133, "push": 0.052, "false_alarms": 0.119, "misses": 0.12},
-    "ipe_depth": {"noise": 0.15, "push": 0.05, "depth_seen": 0.5, "false_alarms": 0.1, "misses": 0.1},
     "glance": {"depth_seen": 0.584, "offset": 3.09, "spread": 13.71, "bias": 0.08, "usual": 4.08},
 }
 
@@ -165,8 +158,7 @@ def load_observer(name: str = "glance", **parameters: float) -> Observer:
     """Return a model of people, as fitted to the three published studies of towers.
 
     Args:
-        name: `ipe` for noisy simulation, `ipe_depth` for that with depth discounted, or `glance` for the
-            model that weighs visible offsets.
+        name: `ipe` for noisy simulation, or `glance` for the model that weighs visible offsets.
         parameters: Values to use in place of the fitted ones.
 
     >>> from intuphys import people, towers

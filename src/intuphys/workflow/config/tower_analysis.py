@@ -44,7 +44,7 @@ class TowerStudy(Section):
 class TowerAnalysis(Section):
     resamples: int = Field(ge=100, le=100_000, description="Bootstrap resamples behind each interval.")
     draws: int = Field(ge=200, description="Posterior draws per chain of the model of people's accuracy.")
-    observers: list[Literal["ipe", "ipe_depth", "glance"]] = Field(
+    observers: list[Literal["ipe", "glance"]] = Field(
         min_length=1, description="The models of people that are fitted to the published votes."
     )
     observer_draws: int = Field(ge=200, description="Posterior draws per chain of each observer.")
