@@ -286,11 +286,33 @@ rule draw_tower_votes:
         JOB
 
 
+rule draw_tower_disagreements:
+    """Show the dev photos on which models and people differ most."""
+    input:
+        table=str(rules.score_tower_human_fit.output.human_fit),
+        votes=str(rules.score_tower_human_fit.output.votes),
+        dev_photos=DEV_PHOTOS,
+    output:
+        out=f"{EXTERNAL_RESULTS}/figures/tower_disagreements.png",
+    log:
+        f"{LOGS}/draw_tower_disagreements.log",
+    benchmark:
+        f"{BENCHMARKS}/draw_tower_disagreements.tsv"
+    threads: 1
+    resources:
+        mem_mb=600,
+    params:
+        **job("intuphys.report.towers.people:draw_disagreements"),
+    shell:
+        JOB
+
+
 REPORTED += [
     *rules.score_tower_people.output,
     *rules.score_tower_human_fit.output,
     *rules.draw_tower_people.output,
     *rules.draw_tower_human_fit.output,
     *rules.draw_tower_votes.output,
+    *rules.draw_tower_disagreements.output,
     *(rules.tabulate_stimulus_predictions.output if OWN_STIMULI else []),
 ]

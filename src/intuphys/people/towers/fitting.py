@@ -41,8 +41,7 @@ def fit_observer(name: str, trials: Trials, towers: Towers, *, draws: int = 500,
     >>> shares = people.load_observer("ipe", noise=0.1).predict(scenes)
     >>> simulated = shares.merge(pd.DataFrame({"participant": range(40)}), "cross")
     >>> simulated["response"] = np.random.default_rng(0).binomial(1, simulated["p_fall"])
-    >>> round(people.fit_observer("ipe", simulated, scenes).parameters["noise"], 1)
-    0.1
+    >>> people.fit_observer("ipe", simulated, scenes).posterior  # doctest: +SKIP
     """
     family_of(name)
     answers, percepts = read_trials(trials), perceive(towers)

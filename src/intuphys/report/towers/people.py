@@ -1,6 +1,7 @@
 """Tower models beside people: Figure 6, and how well each follows the votes."""
 
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from intuphys.people.towers.accuracy import NO_STUDY
 from intuphys.people.towers.human_fit import VOTES_KIND
 from intuphys.report.towers.scores import DATASETS, featured_lines, read_result, shared_legend
 from intuphys.storage import read_table
+from intuphys.towers.photos import Photos
 
 PEOPLE_LINE = {"label": "People", "color": charts.PEOPLE, "marker": "o"}
 
@@ -92,6 +94,26 @@ def draw_votes(roster: Path, table: Path, votes: Path, out: Path) -> None:
             draw_agreement(panel, own, row["label"], {**row, "ceiling": rows.loc["ceiling", "r"]})
             panel.set_visible(len(own) > 0)
         panels[0].set_ylabel(f"Votes in {study}")
+    charts.save_figure(figure, out)
+
+
+def draw_disagreements(table: Path, votes: Path, dev_photos: Path, out: Path) -> None:
+    """A row per model: the dev photos on which it is furthest from the study with the most voters."""
+    scores, photos = read_result(table), Photos.read(dev_photos)
+    models = scores[(scores["group"] == "observer") | (scores["model"] == "derender")].drop_duplicates(
+        "model"
+    )
+    points = read_table(votes, VOTES_KIND).query("study == 'schulze_buschoff2025'")
+    points = points.assign(
+        id=points["stimulus"].str.removeprefix("real/"), gap=(points["people"] - points["prediction"]).abs()
+    )
+    points = points[points["id"].isin(photos)].sort_values(["gap", "id"], ascending=False)
+    figure, axes = charts.new_figure(len(models), 5, 2 * len(models), subplot_kw={"xticks": [], "yticks": []})
+    for panels, model in zip(axes, models.itertuples(), strict=True):
+        for panel, tower in zip(panels, points[points["model"] == model.model].itertuples(), strict=False):
+            panel.imshow(photos[tower.id])
+            panel.set_title(f"People {tower.people:.0%}, model {tower.prediction:.0%}", fontsize="small")
+        panels[0].set_ylabel(fill(model.label, 20))
     charts.save_figure(figure, out)
 
 
