@@ -1,4 +1,4 @@
-"""Tracking and inference for one puck scene, beside what one would write first.
+"""`pucks.infer` and `pucks.measure` on videos, beside real time and beside tracking alone in OpenCV.
 
 Run: python benchmarks/puck_inference.py
 """
@@ -8,69 +8,72 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import av
+import cv2
 import numpy as np
-from scipy import ndimage
 from timing import print_ratio, seconds_per_call
 
+from intuphys import pucks
 from intuphys.pucks.drawing import PUCK_RGB, write_scene_video
-from intuphys.pucks.inference.likelihood import STRICT
-from intuphys.pucks.inference.observer import observe, observe_best
+from intuphys.pucks.evaluation.tabletop import film, random_tabletop
 from intuphys.pucks.scenarios import sample_scene
-from intuphys.pucks.theory import distinct_theories, laws_of, sample_theories
-from intuphys.pucks.tracking.known_arena import track_arena
-from intuphys.pucks.tracks import read_tracks, tracks_of, write_tracks
-
-SAMPLED_THEORIES = 40
-CLIP_STEPS = 80
+from intuphys.pucks.theory import laws_of, sample_theories
+from intuphys.video import write_video
 
 
-def centroids_with_scipy(video):
-    """Threshold each colour and take centroids. It keeps no identities and finds no patches."""
-    found = []
+def frames_of(video):
     with av.open(video) as container:
+        container.streams.video[0].codec_context.thread_count = 1
         for frame in container.decode(video=0):
-            high = frame.to_ndarray(format="rgb24") > 200
-            for red, green, blue in PUCK_RGB > 200:
-                mask = (high[..., 0] == red) & (high[..., 1] == green) & (high[..., 2] == blue)
-                labels, _ = ndimage.label(mask)
-                found += [ndimage.center_of_mass(mask[box]) for box in ndimage.find_objects(labels)]
-    return found
+            yield frame.to_ndarray(format="rgb24")
 
 
-def time_tracks(scene, file):
-    tracks = tracks_of(scene, 1.0, np.random.default_rng(0))
-    write_tracks(tracks, file)
-    ours = seconds_per_call(lambda: observe(read_tracks(file, tracks.floors[0])), 3)
-    evidence = observe(read_tracks(file, tracks.floors[0])).evidence
-    theories, _ = distinct_theories(scene.present)
-    sampled = laws_of(theories[:: len(theories) // SAMPLED_THEORIES])
-    each = seconds_per_call(lambda: [evidence.score(laws, STRICT) for laws in sampled], 1) / len(sampled)
-    baseline = f"one filter for each of {len(theories):,} theories (scaled from {len(sampled)})"
-    print_ratio(f"Track file, {len(scene.colors)} pucks, 400 frames", ours, each * len(theories), baseline)
+def centroids(mask):
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return [
+        (one["m10"] / one["m00"], one["m01"] / one["m00"])
+        for one in map(cv2.moments, contours)
+        if one["m00"] > 50
+    ]
+
+
+def by_color(video):
+    return [
+        [centroids(cv2.inRange(frame, rgb - 50.0, rgb + 50.0)) for rgb in PUCK_RGB]
+        for frame in frames_of(video)
+    ]
+
+
+def by_background(video):
+    subtractor, square = cv2.createBackgroundSubtractorMOG2(), np.ones((3, 3), np.uint8)
+    masks = (cv2.inRange(subtractor.apply(frame), 255, 255) for frame in frames_of(video))
+    return [centroids(cv2.morphologyEx(mask, cv2.MORPH_OPEN, square)) for mask in masks]
+
+
+def compare(task, function, video, seconds, baseline, baseline_name):
+    ours = seconds_per_call(lambda: function(video), 2)
+    print_ratio(task, ours, seconds, "watching it")
+    print_ratio(task, ours, seconds_per_call(lambda: baseline(video), 1), baseline_name)
 
 
 def main():
+    cv2.setNumThreads(1)
     rng = np.random.default_rng(0)
-    laws = laws_of(sample_theories(rng, 1)[0])
-    scene = sample_scene(rng, laws)
     with TemporaryDirectory() as folder:
-        tracks, video, clip = (Path(folder) / name for name in ("tracks.csv", "video.mp4", "clip.mp4"))
-        time_tracks(scene, tracks)
-        time_tracks(sample_scene(rng, laws, n_pucks=8), tracks)
-        write_scene_video(replace(scene, states=scene.states[: CLIP_STEPS + 1]), clip)
-        print_ratio(
-            f"Tracking {CLIP_STEPS} frames",
-            seconds_per_call(lambda: track_arena(clip), 3),
-            seconds_per_call(lambda: centroids_with_scipy(clip), 3),
-            "thresholds and centroids in SciPy",
-        )
-        write_scene_video(scene, video)
-        print_ratio(
-            "Video to posterior",
-            seconds_per_call(lambda: observe_best(track_arena(video)), 3),
-            5.0,
-            "watching it",
-        )
+        video = Path(folder) / "video.mp4"
+        write_scene_video(sample_scene(rng, laws_of(sample_theories(rng, 1)[0])), video)
+        compare("infer, 5 s at 80 frames a second", pucks.infer, video, 5, by_color, "centroids by colour")
+        for size, seconds in (((640, 480), 20), ((1920, 1080), 3)):
+            world = replace(
+                random_tabletop(rng, 4), sliding=0.0, drag=0.05, restitution=0.95, fps=30, seconds=seconds
+            )
+            # Bars at the sides fill a wide picture.
+            width, frames = size[1] * 4 // 3, film(world, world.simulate(), rng, "wood")
+            bars = ((0, 0), ((size[0] - width) // 2,) * 2, (0, 0))
+            write_video(
+                (np.pad(cv2.resize(frame, (width, size[1])), bars) for frame in frames), video, 30, quality=26
+            )
+            task = f"measure, {seconds} s at {size[0]}x{size[1]}"
+            compare(task, pucks.measure, video, seconds, by_background, "centroids by MOG2")
 
 
 if __name__ == "__main__":

@@ -87,6 +87,14 @@ def test_carts_that_stick_together(check_ratio):
     assert table.query("property == 'restitution'")["high"].item() < 0.05
 
 
+def test_carts_that_spring_apart(check_ratio):
+    t = np.arange(-30.3, 30)[:, None]
+    x = t.clip(0) * [-5, 2] + np.array([0, 80])
+    table = pucks.measure(np.random.default_rng(0).normal(np.dstack([x, 0 * x]), 0.1))
+    check_ratio(table)
+    assert table.query("property == 'restitution'")["answer"].item() == "cant_tell"
+
+
 def test_noise_is_refused_or_tells_nothing():
     for positions in (np.random.default_rng(0).normal(0, 1, (100, 3, 2)), np.ones((50, 2, 2))):
         errors = []

@@ -117,6 +117,19 @@ def _dot(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     return (one * other).sum(axis=-1)
 
 
+def _oddness(
+    restitution: np.ndarray, meetings: np.ndarray, is_sure: np.ndarray, is_brief: np.ndarray
+) -> np.ndarray:
+    """How far each bounce is from any sure one at another meeting.
+
+    Something unseen may act during a side that is too brief to show it, and then the bounce is unusual.
+    """
+    sure = np.flatnonzero(is_sure)[:: 1 + is_sure.sum() // 200]
+    misses = np.abs(restitution[:, None] - restitution[sure]) + 0.01 * is_brief[sure]
+    least = misses.min(axis=1, where=meetings[:, None] != meetings[sure], initial=np.inf)
+    return np.where(np.isinf(least), 0.03 + (restitution - 1).clip(0), least)
+
+
 def find_collisions(motion: Motion, forces: Forces) -> list[Collision]:
     """The meetings at which both objects clearly turn, apart, at one moment and in opposite directions.
 
@@ -153,9 +166,12 @@ def find_collisions(motion: Motion, forces: Forces) -> list[Collision]:
     distances = np.linalg.norm(normals, axis=1)
     normals /= distances[:, None] + 1e-300
     closing, parting = (_dot(np.diff(states[:, :, :, 1], axis=1)[:, 0], normals[:, None]) * [-1, 1]).T
-    is_clear &= (askew + untimely < _UNBALANCED) & (_dot(normals, direction) > 0.5) & (closing > 0)
+    is_clear &= (askew + untimely < _UNBALANCED) & (_dot(normals, direction) > 0.5)
     is_clear &= distances < 1.3 * motion.reaches[meetings[:, 0], meetings[:, 1]]
-    closing, widening = np.where(is_clear, closing, 1.0), np.maximum(1, (askew + untimely) / 5)
+    closing, widening = (
+        np.where(is_clear, closing, 1.0).clip(1e-6 * motion.speed),
+        np.maximum(1, (askew + untimely) / 5),
+    )
     restitution = parting / closing
     # The line between the centres is a little off that of the contact, which counts in a glancing blow.
     passing = np.square(states[:, 1, 0, 1] - states[:, 0, 0, 1]).sum(axis=1)
@@ -164,17 +180,9 @@ def find_collisions(motion: Motion, forces: Forces) -> list[Collision]:
         * (kick_variances.sum(axis=1) * (1 + restitution**2) / 2 + _NORMAL_ERROR**2 * passing)
         / closing**2
     )
-    # Something unseen may act during a side that is too short to show it, and then the bounce is unusual.
     is_brief = (sides.ends - sides.starts).reshape(-1, 4).min(axis=1) < 5
-    witnesses = is_clear & (np.sqrt(spread) < 0.05) & (numbers[:, None] != numbers)
-    oddness = np.where(witnesses, np.abs(restitution[:, None] - restitution) + 0.01 * is_brief, np.inf).min(
-        axis=1
-    )
-    oddness = np.where(np.isinf(oddness), 0.03 + (restitution - 1).clip(0), oddness)
-    ratio_variances, spread = (
-        widening * ratio_variances + is_brief * oddness**2,
-        spread + is_brief * oddness**2,
-    )
+    doubt = is_brief * _oddness(restitution, numbers, is_clear & (spread < 0.05**2), is_brief) ** 2
+    ratio_variances, spread = widening * ratio_variances + doubt, spread + doubt
     chosen: dict[tuple[int, int, int], int] = {}
     for reading in sorted(np.flatnonzero(is_clear), key=ratio_variances.__getitem__):
         (one, other, _), moment = meetings[reading], round(times[reading])

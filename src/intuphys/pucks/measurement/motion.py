@@ -16,6 +16,7 @@ from intuphys.pucks.tracking.clock import jerks
 
 _LONGEST_FLIGHT = 120  # sightings
 _LONGEST_GAP = 5.5  # frames
+_FAR = 1e150  # the distance to an object that is not in view
 # In chi-square: of a new flight, of leaving a sighting out, and the most for a flight's bend.
 _BREAK_COST, _SKIP_COST, _BEND_COST = 24.0, 13.0, 14.0
 
@@ -54,7 +55,7 @@ class Motion:
     positions: np.ndarray  # (frames, objects, 2), filled in across short gaps and NaN in long ones
     weights: np.ndarray  # (frames, objects): one over the variance of a sighting, or 0
     flights: Spans
-    meetings: np.ndarray  # rows of two objects and the frame at which they stop closing in, near each other
+    meetings: np.ndarray  # rows of two objects and the frame at which they may have collided
     reaches: np.ndarray  # (objects, objects): the distance within which two may be touching
 
     def parabolas(
@@ -159,13 +160,12 @@ def noise_of(times: np.ndarray, positions: np.ndarray, least: float, lag: float)
     edges = np.quantile(table[:, 2], np.linspace(0, 1, np.clip(len(table) // 200, 1, 4) + 1))
     levels = np.array([level((low <= table[:, 2]) & (table[:, 2] <= high)) for low, high in pairwise(edges)])
     centres = (edges[1:] + edges[:-1]) / 2
-    levels = np.minimum.accumulate(levels[::-1])[::-1].clip(
-        least / 2
-    )  # slow windows hold more of the bounces
+    # Slow windows hold more of the bounces, but no more noise.
+    levels = np.minimum.accumulate(levels[::-1])[::-1].clip(least / 2)
     table[:, :2] /= np.interp(table[:, 2], centres, levels)[:, None]
     own = [
         level(table[:, 3] == owner) if (table[:, 3] == owner).sum() > 40 else 1.0
-        for owner in range(speeds.shape[1])
+        for owner in range(positions.shape[1])
     ]
     return np.hypot(np.interp(speeds, centres, levels) * np.clip(own, 0.7, 4), lag * speeds).clip(least)
 
@@ -224,6 +224,15 @@ def _filled(times: np.ndarray, positions: np.ndarray) -> np.ndarray:
     return filled
 
 
+def _stops(distances: np.ndarray, errors: np.ndarray, near: np.ndarray) -> np.ndarray:
+    """The frames at which two objects that are near each other stop closing in."""
+    before = maximum_filter1d(np.where(distances < _FAR, distances, 0), 7, origin=3, mode="nearest")
+    after = minimum_filter1d(distances, 3, origin=-1, mode="nearest")
+    stops = near & (before > distances + 4 * errors) & (distances < after + errors)
+    frames = np.flatnonzero(stops & ~np.roll(stops, 1) & ~np.roll(stops, 2))
+    return frames + (np.append(distances, _FAR)[frames + 1] < distances[frames])
+
+
 def _meetings(
     positions: np.ndarray, noise: np.ndarray, radii: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -231,7 +240,7 @@ def _meetings(
     count = positions.shape[1]
     meetings, reaches = [], np.zeros((count, count))
     for one, other in combinations(range(count), 2):
-        distances = np.nan_to_num(np.linalg.norm(positions[:, one] - positions[:, other], axis=1), nan=1e150)
+        distances = np.nan_to_num(np.linalg.norm(positions[:, one] - positions[:, other], axis=1), nan=_FAR)
         # A slip of the tracker, or a soft collision, brings them closer than touching.
         closest = maximum_filter1d(distances, 2).min()
         reach = (
@@ -239,19 +248,19 @@ def _meetings(
             if radii is None
             else np.clip(closest, radii[one] + radii[other], 8 * (radii[one] + radii[other]))
         )
-        if closest == 1e150:
+        if closest == _FAR:
             continue
         reaches[one, other] = reaches[other, one] = reach
         errors, steps = (
             np.hypot(noise[:, one], noise[:, other]),
             np.abs(np.diff(distances, prepend=distances[0])),
         )
-        before = maximum_filter1d(np.where(distances < 1e150, distances, 0), 7, origin=3, mode="nearest")
-        after = minimum_filter1d(distances, 3, origin=-1, mode="nearest")
-        near = distances < 1.2 * reach + np.where(steps < 1e100, steps, 0)
-        stops = near & (before > distances + 4 * errors) & (distances < after + errors)
-        for frame in np.flatnonzero(stops & ~np.roll(stops, 1) & ~np.roll(stops, 2)):
-            meetings.append((one, other, frame + np.argmin(distances[frame : frame + 2])))
+        near = distances < 1.2 * reach + np.where(steps < _FAR / 2, steps, 0)
+        frames = _stops(distances, errors, near)
+        # Carts that spring apart from rest do the same backwards.
+        partings = len(distances) - 1 - _stops(distances[::-1], errors[::-1], near[::-1])
+        frames = np.r_[frames, [frame for frame in partings if not (np.abs(frames - frame) < 8).any()]]
+        meetings += [(one, other, frame) for frame in frames]
     return np.array(meetings, np.int64).reshape(-1, 3), reaches
 
 

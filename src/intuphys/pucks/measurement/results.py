@@ -142,8 +142,8 @@ def _mass_rows(
 
 
 def _restitution_row(collisions: list[Collision]) -> Row:
-    if not collisions:
-        return Row("restitution", "all", note="no two objects clearly collide")
+    if not (collisions := [one for one in collisions if one.restitution_sd < 0.5]):
+        return Row("restitution", "all", note="no two objects clearly bounce off each other")
     regression, spread = restitution_of(collisions)
     note = f"from {len(collisions)} collision{'s' * (len(collisions) > 1)}"
     note += f", between which it varies by about {spread:.2f}" * (spread > 0.03)

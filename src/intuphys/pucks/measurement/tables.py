@@ -147,7 +147,7 @@ def _sightings(sheet: Sheet) -> pd.DataFrame:
             *(f"{axis}{1 + place // 2}" for place, axis in zip(range(width - 1), "xy" * width, strict=False)),
         ]
         return pd.concat(_block(Sheet(sheet.path, sheet.separator, cells.iloc[first:, :width]), [], header))
-    blocks = []
+    blocks: list[pd.DataFrame] = []
     for row, following in zip(headers, [*headers[1:], len(cells) + 1], strict=True):
         end = following - (following - 1 in texts)
         blocks += _block(sheet.rows(slice(row + 1, end)), texts.get(row - 1, []), texts[row])
