@@ -36,6 +36,7 @@ COMMANDS = [
     ("pucks generate", 10, "intuphys pucks generate --count $N --noise 1 --out pucks$N-$RUN"),
     ("pucks infer, videos", 10, "intuphys pucks infer pucks$N-warm/*.mp4"),
     ("pucks infer --continuous, videos", 10, "intuphys pucks infer pucks$N-warm/*.mp4 --continuous"),
+    ("pucks measure, videos", 10, "intuphys pucks measure pucks$N-warm/*.mp4"),
     (
         "pucks infer, tracks",
         10,

@@ -47,6 +47,13 @@ def test_forces_in_si_units(three, pull, answer):
     assert table.loc[("global", "y"), "estimate"] == pytest.approx(30 / 500, rel=0.03)
 
 
+def test_a_force_that_is_the_same_for_all_is_not_taken_for_pulls():
+    tracks = pucks.generate(seed=2, patches=0).tracks(0)  # upwards, and only like colours repel
+    table = pucks.measure(tracks).set_index(["property", "item"])["answer"]
+    assert table["global"].tolist() == ["none", "negative"]
+    assert table["pairwise"].tolist() == ["none", "repel", "none", "none", "repel", "none"]
+
+
 def test_without_a_collision_there_is_no_mass(world):
     apart = seen(replace(world, starts=np.array([(90.0, 100, 200, 0), (500, 380, -200, 0)]), pull=1e6))
     for positions, note in ((apart, "never collides"), (apart[:, :1], "no other object")):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pandas as pd
@@ -46,6 +48,17 @@ def test_a_title_card_a_hand_a_cursor_and_a_chart_are_no_objects(tmp_path, frame
         curve = np.c_[10 * np.arange(number + 1), 520 + 25 * np.sin(np.arange(number + 1) / 4)]
         shown.append(cv2.polylines(image, [curve.astype(np.int32)], False, (0, 255, 0), 2))
     check_ratio(measure(tmp_path, shown))
+
+
+def test_a_puck_that_rests_until_the_clip_is_nearly_over(tmp_path, world, check_ratio):
+    world = replace(world, masses=np.array([1, 6]), radii=np.full(2, 24.0), seconds=1.6)
+    floor = np.full((320, 480, 3), 200, np.uint8)
+    centres = (16 * world.simulate()[:, 0]).round().astype(int).tolist()
+    frames = [floor.copy() for _ in centres]
+    for frame, both in zip(frames, centres, strict=True):
+        for centre in both:
+            cv2.circle(frame, centre, 16 * 24, (200, 30, 30), -1, cv2.LINE_AA, 4)
+    check_ratio(measure(tmp_path, frames), 6)
 
 
 def test_a_tilted_camera(tmp_path, frames, check_ratio):

@@ -180,9 +180,10 @@ def find_collisions(motion: Motion, forces: Forces) -> list[Collision]:
         * (kick_variances.sum(axis=1) * (1 + restitution**2) / 2 + _NORMAL_ERROR**2 * passing)
         / closing**2
     )
-    is_brief = (sides.ends - sides.starts).reshape(-1, 4).min(axis=1) < 5
+    is_brief = (shortest := (sides.ends - sides.starts).reshape(-1, 4).min(axis=1)) < 5
     doubt = is_brief * _oddness(restitution, numbers, is_clear & (spread < 0.05**2), is_brief) ** 2
     ratio_variances, spread = widening * ratio_variances + doubt, spread + doubt
+    spread += np.where(shortest < 3, np.inf, is_brief * 0.1**2)  # such frames may lie within a soft contact
     chosen: dict[tuple[int, int, int], int] = {}
     for reading in sorted(np.flatnonzero(is_clear), key=ratio_variances.__getitem__):
         (one, other, _), moment = meetings[reading], round(times[reading])

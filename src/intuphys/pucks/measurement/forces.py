@@ -75,7 +75,7 @@ class Bends:
 
 class _Unknowns(NamedTuple):
     """Each object's sliding friction, each one's drag, the uniform force, each pair's pull, and then how
-    unevenly that is shared in the pairs whose masses are not known."""
+    unevenly those are shared among the objects whose masses are not known."""
 
     strengths: np.ndarray  # (objects, causes, unknowns): what each adds to each object's causes
     prior_sd: np.ndarray
@@ -86,10 +86,11 @@ class _Unknowns(NamedTuple):
         count, speed, pairs = len(masses), motion.speed, list(combinations(range(len(masses)), 2))
         uneven = [number for number, pair in enumerate(pairs) if np.isnan(masses[list(pair)]).any()]
         numbers, objects = [*range(len(pairs)), *uneven], np.arange(count)
-        strengths = np.zeros((count, _OWN + count, 2 * count + 2 + len(numbers)))
+        spare = 2 * count * (per_mass and bool(np.isnan(masses).any()))
+        strengths = np.zeros((count, _OWN + count, 2 * count + 2 + len(numbers) + spare))
         strengths[objects, 0, objects] = strengths[objects, 1, count + objects] = 1
         strengths[:, 2, 2 * count] = strengths[:, 3, 2 * count + 1] = (
-            np.median(masses) / masses if per_mass else 1
+            np.median(masses) / masses if per_mass and not spare else 1
         )
         prior_sd = [0.05 * speed] * count + [0.05] * count + [0.2 * speed] * 2
         for place, (one, other) in enumerate(pairs[number] for number in numbers):
@@ -97,7 +98,10 @@ class _Unknowns(NamedTuple):
             shares = (share, 1 - share) if place < len(pairs) else (0.25, -0.25)
             strengths[[one, other], [_OWN + other, _OWN + one], len(prior_sd)] = shares
             prior_sd.append(3 * speed**2 * (motion.reaches[one, other] or motion.extent))
-        return cls(strengths, np.array(prior_sd), np.array([-1] * (2 * count + 2) + numbers))
+        if spare:
+            strengths[:, 2, -spare:-count] = strengths[:, 3, -count:] = np.eye(count) - 1 / count
+        prior_sd += [0.2 * speed] * spare
+        return cls(strengths, np.array(prior_sd), np.array([-1] * (2 * count + 2) + numbers + [-1] * spare))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +117,7 @@ class Forces:
     is_pulling: np.ndarray  # (pairs,)
     pull_fits: np.ndarray  # (pairs, 2): each pair's pull and its error, were it in the regression
     is_per_mass: bool  # whether the uniform force is the same for all, rather than its acceleration
+    inertia: float  # what turns the uniform acceleration into that force; NaN if there is none, or no masses
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
@@ -187,23 +192,38 @@ def _fit(motion: Motion, bends: Bends, masses: np.ndarray, per_mass: bool, earli
             scores = np.abs(fits[:, 0]) / fits[:, 1]
             is_pulling = (scores > 3) & (is_pulling | (scores == scores[~is_pulling].max(initial=0)))
     return Forces(
-        bends, unknowns.strengths[..., used], regression, variances, unmodelled, is_pulling, fits, per_mass
+        bends,
+        unknowns.strengths[..., used],
+        regression,
+        variances,
+        unmodelled,
+        is_pulling,
+        fits,
+        per_mass,
+        float(np.median(masses)) if per_mass else np.nan,
     )
+
+
+def _cost(forces: Forces) -> float:
+    """Minus the log likelihood of the free flights, with a price on each unknown."""
+    costs = np.log(forces.variances) + 2.5 * np.log1p(forces.misfits / (3 * forces.variances))
+    return costs[forces.bends.is_free].sum() + 5 * forces.strengths.shape[2]
 
 
 def fit_forces(motion: Motion) -> Forces:
     """The laws, before anything is known of the masses."""
-    return _fit(motion, Bends.of(motion), np.full(motion.positions.shape[1], np.nan), False, None)
+    bends, masses = Bends.of(motion), np.full(motion.positions.shape[1], np.nan)
+    forces = _fit(motion, bends, masses, False, None)
+    is_rough = forces.unmodelled**2 > np.median(bends.variances) or forces.is_disturbed.mean() > 0.1
+    if len(masses) == 1 or not (is_rough or forces.is_pulling.any()):
+        return forces
+    return min(forces, _fit(motion, bends, masses, True, None), key=_cost)
 
 
 def refit_forces(motion: Motion, earlier: Forces, masses: np.ndarray) -> Forces:
     """The laws when pulls are equal and opposite, given masses that are NaN where they are not known."""
-    bends = earlier.bends
-    forces = _fit(motion, bends, masses, False, earlier)
-    if np.isnan(masses).any() or np.ptp(np.log(masses)) < 0.2:
+    forces = _fit(motion, earlier.bends, masses, False, earlier)
+    if not (earlier.is_per_mass or np.ptp(np.log(masses)) > 0.2):
         return forces
-    rival = _fit(motion, bends, masses, True, earlier)
-    gain = 2.5 * (
-        np.log1p(forces.misfits / (3 * rival.variances)) - np.log1p(rival.misfits / (3 * rival.variances))
-    )
-    return rival if gain[bends.is_free].sum() > 10 else forces
+    rival = _fit(motion, earlier.bends, masses, True, earlier)
+    return rival if _cost(rival) + 10 < _cost(forces) else forces

@@ -242,14 +242,21 @@ def _uniform_rows(
     contrasts = np.eye(draws.shape[1])[2 * len(masses) : 2 * len(masses) + 2]
     weakest = forces.regression.weakest_scores(contrasts)
     ways = [("left", "right"), ("up", "down")] if is_video else [("negative", "positive")] * 2
-    unit, inertia = f"{units.length}/{units.time}^2", 1.0
+    unit, inertia, kind = f"{units.length}/{units.time}^2", 1.0, "the same acceleration for all"
     if forces.is_per_mass:
-        unit, inertia = f"{units.mass} {unit}", float(np.median(masses))
+        kind = "the mean acceleration, which differs between objects"
+    if not np.isnan(forces.inertia):
+        unit, inertia, kind = f"{units.mass} {unit}", forces.inertia, "the same force on all"
     for axis, values, score, answers in zip("xy", contrasts @ draws.T, weakest, ways, strict=True):
         answer, note = _verdict(values * motion.extent / motion.speed**2, score, answers)
-        if answer in answers:
-            note = f"the same {'force' if forces.is_per_mass else 'acceleration'} for all"
-        yield _row("global", axis, values * inertia / units.period**2, answer, unit, note)
+        yield _row(
+            "global",
+            axis,
+            values * inertia / units.period**2,
+            answer,
+            unit,
+            kind if answer in answers else note,
+        )
 
 
 def measure_paths(paths: Paths, view: View, known_mass: tuple[str, float] | None = None) -> Measurement:

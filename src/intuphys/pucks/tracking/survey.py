@@ -9,8 +9,11 @@ import numpy as np
 
 from intuphys.errors import InputError
 from intuphys.pucks.tracking.finding import (
+    COVER,
+    LOOK,
     MAX_LOOKS,
     RAYS,
+    SUPPORT,
     Finder,
     Look,
     best_place,
@@ -291,6 +294,17 @@ def _kinds(specimens: Sequence[_Specimen], frames: int) -> list[list[_Specimen]]
     return [kind for kind in kinds if kind[0].is_round or is_real(kind)][:MAX_LOOKS]
 
 
+def _without_resting(background: np.ndarray, looks: Sequence[Look], faintest: float) -> np.ndarray:
+    """Paint over the objects that never get far enough from where they rest to show the floor there."""
+    resting = np.zeros(background.shape[:2], np.uint8)
+    for sighting in Finder(background ^ 128, looks, faintest)(background):
+        if sighting[[SUPPORT, COVER]].min() > _ROUND:
+            outline = looks[int(sighting[LOOK])].outline
+            rim = sighting[:2] + 1.15 * outline[:, :2] + 2 * outline[:, 2:4]
+            cv2.fillPoly(resting, [rim.astype(np.int32)], 1)
+    return cv2.inpaint(background, resting, 3, cv2.INPAINT_TELEA) if resting.any() else background
+
+
 def survey(images: Sequence[np.ndarray]) -> Finder:
     """A finder for whatever moves in these frames, which are spread over a video."""
     images = _evenly(_distinct(images), _FRAMES)
@@ -310,4 +324,5 @@ def survey(images: Sequence[np.ndarray]) -> Finder:
     specimens = [one for image in scene for one in _specimens(image, background, faintest)]
     if not (kinds := _kinds(specimens, len(scene)) if specimens else []):
         raise InputError(f"no disc, ball or cart at least {2 * LEAST_RADIUS:.0f} px wide moves in it")
-    return Finder(background, [_look(kind, faintest) for kind in kinds], faintest)
+    looks = [_look(kind, faintest) for kind in kinds]
+    return Finder(_without_resting(background, looks, faintest), looks, faintest)
