@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: setup results test test-slow lint
+.PHONY: setup results test test-slow lint docs
 
 setup: $(READY)
 	@echo "Ready. To use intuphys, snakemake and dvc in this shell, run: source $(BIN)/activate"
@@ -23,6 +23,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
+
+docs: $(READY)
+	$(BIN)/mkdocs build --strict
 
 $(READY): requirements.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -r requirements.txt

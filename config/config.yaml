@@ -1,4 +1,4 @@
-# The `quick` preset, and the base that the other presets overlay. See README.md in this folder.
+# The `quick` preset, and the base that the other presets overlay. See docs/config.md.
 preset: quick
 seed: 0
 real_photos: all
