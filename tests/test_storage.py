@@ -20,7 +20,7 @@ def test_a_table_comes_back_whole(stored):
 def test_another_kind_or_a_newer_format_is_refused(stored, monkeypatch):
     with pytest.raises(InputError, match="holds guesses, not scenes"):
         storage.read_table(stored, "scenes")
-    monkeypatch.setattr(storage, "FORMAT_VERSION", 0)
+    monkeypatch.setattr(storage, "FORMAT_VERSIONS", {"guesses": 0})
     with pytest.raises(InputError, match="format version 1"):
         storage.read_table(stored, "guesses")
 

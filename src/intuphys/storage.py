@@ -18,7 +18,8 @@ import pyarrow.parquet as pq
 
 from intuphys.errors import InputError, refuse_newer_format
 
-FORMAT_VERSION = 1
+# Of each kind of table; 1 unless listed. Version 2 of the scenes added shapes, which 1 would draw as cuboids.
+FORMAT_VERSIONS = {"tower scenes": 2}
 # Computers of a cluster share folders, but not process ids.
 _PARTIAL = f".partial-{zlib.crc32(platform.node().encode()):x}-"
 _KIND_KEY = b"intuphys.kind"
@@ -60,7 +61,7 @@ def write_batches(batches: Iterable[pa.Table], path: Path, kind: str) -> None:
     """Write one or more Arrow tables as one Parquet file, holding one at a time in memory."""
     remaining = iter(batches)
     first = next(remaining)
-    stamp = {_KIND_KEY: kind.encode(), _VERSION_KEY: str(FORMAT_VERSION).encode()}
+    stamp = {_KIND_KEY: kind.encode(), _VERSION_KEY: str(FORMAT_VERSIONS.get(kind, 1)).encode()}
     schema = first.schema.with_metadata({**(first.schema.metadata or {}), **stamp})
     with (
         replacing(path) as partial,
@@ -82,7 +83,7 @@ def read_arrow(path: Path, kind: str) -> pa.Table:
     found = stamp.get(_KIND_KEY, b"no intuphys table").decode()
     if found != kind:
         raise InputError(f"{path} holds {found}, not {kind}.")
-    refuse_newer_format(path, int(stamp[_VERSION_KEY]), FORMAT_VERSION)
+    refuse_newer_format(path, int(stamp[_VERSION_KEY]), FORMAT_VERSIONS.get(kind, 1))
     return table
 
 
