@@ -141,6 +141,11 @@ def test_a_jenga_tower_that_falls_is_not_called_safe(judge):
     assert judge(picture_of(bars, (WOOD * shades).tolist())).p_fall is None
 
 
+def test_nearly_aligned_wooden_cubes_are_not_taken_for_jenga(judge):
+    shades = [np.multiply(WOOD, shade).tolist() for shade in (1, 0.9, 1.05)]
+    assert judge(picture_of(cubes(0, 0.18, 0.15), shades)).p_fall < 0.5
+
+
 def test_a_refusal_draws_what_was_seen(judge, tmp_path):
     picture = picture_of(cubes(0, 0.2, -0.1))[85:]
     judge(picture, tmp_path / "cut")

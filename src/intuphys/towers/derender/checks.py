@@ -21,7 +21,7 @@ class Refusal(StrEnum):
     BOTTOM_CUT = "the bottom of the tower is cut off: show the floor beneath it"
     SIDE_CUT = "the side of the tower is cut off: leave some room beside it"
     TURNED = "the tower is not upright in the picture: turn the picture"
-    NO_FLOOR = "the tower is upside down or seen from below: show it upright from above its floor"
+    NO_FLOOR = "the tower is upside down, on its side or seen from below: show it upright"
     MORE_BLOCKS = "something else touches the stack: show one block on each level and nothing beside them"
     APART = "the blocks do not rest on each other: show one upright stack"
     SEAMS = "the joints between the blocks are unclear: show one block on each level in colours that differ"
@@ -34,6 +34,7 @@ LARGEST_ROLL = 0.25  # radians
 LOWEST_EYE = 0.5  # above the floor
 LARGEST_OFFSET = 1.1  # of the two blocks' mean width
 FLUSH, ALIKE = 0.22, 40  # between the corners of two blocks, and between their RGB bytes
+STRAIGHT = 0.06  # the mean step in the outline at the joints
 STRAY_EDGES = 0.9  # the length of the ridges just outside the stack that make another block
 NEAR, FAR = 3, 11  # pixels of the glimpse between which those are counted
 PAINTED = 0.55  # a saturation
@@ -53,11 +54,8 @@ def check_frame(tower: PlacedTower) -> Refusal | None:
         return Refusal.TOP_CUT
     if points[0, :, 1].max() > tower.height + leeway:
         return Refusal.BOTTOM_CUT
-    return (
-        Refusal.SIDE_CUT
-        if np.abs(points[..., 0] - tower.width / 2).max() > tower.width / 2 + leeway
-        else None
-    )
+    reach = np.abs(points[..., 0] - tower.width / 2).max()
+    return Refusal.SIDE_CUT if reach > tower.width / 2 + leeway else None
 
 
 def check_gravity(tower: PlacedTower) -> Refusal | None:
@@ -77,7 +75,10 @@ def check_seams(tower: PlacedTower, pixels: np.ndarray, scale: float) -> Refusal
     points = tower.view().project(corners(tower.boxes)) / tower.block_pixels
     gaps = np.linalg.norm(points[1:, 0::2, None] - points[:-1, None, 1::2], axis=-1).min(axis=2)
     is_flush = np.sort(gaps, axis=1)[:, 2] < FLUSH  # at three corners, since the fourth is hidden
-    if not is_flush.all():
+    steps = [
+        side(points[1:, 0::2, 0], axis=1) - side(points[:-1, 1::2, 0], axis=1) for side in (np.min, np.max)
+    ]
+    if not is_flush.all() or np.abs(steps).mean() > STRAIGHT:
         return None
     shrunk = replace(tower, zoom=tower.zoom / scale, width=pixels.shape[1], height=len(pixels))
     return Refusal.SEAMS if np.abs(np.diff(shrunk.block_colors(pixels), axis=0)).max() < ALIKE else None
@@ -97,8 +98,13 @@ def check_edges(tower: PlacedTower, glimpse: Glimpse) -> Refusal | None:
     rows, columns = np.nonzero(maximum_filter(covered, 2 * FAR + 1) & ~maximum_filter(covered, 2 * NEAR + 1))
     x, y = crop.left + columns / crop.scale, crop.top + rows / crop.scale
     ridges = glimpse.edge_maps[rows, columns].max(axis=1)
-    strays = ridges[(ridges > 0.4) & (x > 0) & (x < tower.width) & (y > 0) & (y < tower.height)]
-    return Refusal.MORE_BLOCKS if strays.sum() > STRAY_EDGES * BLOCK_PIXELS else None
+    ridges *= (ridges > 0.4) & (x > 0) & (x < tower.width) & (y > 0) & (y < tower.height)
+    if ridges.sum() < STRAY_EDGES * BLOCK_PIXELS:
+        return None
+    middle = np.average(y, weights=ridges)
+    if middle < min(headroom(tower) + 0.2, 0.8) * tower.block_pixels:
+        return Refusal.TOP_CUT
+    return Refusal.BOTTOM_CUT if tower.height - middle < 0.3 * tower.block_pixels else Refusal.MORE_BLOCKS
 
 
 def check_paint(tower: PlacedTower, patches: list[Patch], scale: float, is_clear: bool) -> Refusal | None:
@@ -109,6 +115,8 @@ def check_paint(tower: PlacedTower, patches: list[Patch], scale: float, is_clear
     view, boxes, width = tower.view(scale), tower.boxes, tower.block_pixels * scale
     covered, ends = visible_boxes(view, boxes) >= 0, view.project(boxes.centres[[0, -1]])
 
+    dullest = PAINTED * (1 if is_clear or not patches else patches[0].saturation)
+
     def are_covered(points: np.ndarray) -> np.ndarray:
         columns, rows = np.clip(points, 0, (view.width - 1, view.height - 1)).astype(int).T
         return covered[rows, columns]
@@ -116,7 +124,7 @@ def check_paint(tower: PlacedTower, patches: list[Patch], scale: float, is_clear
     for patch in patches:
         across, down = ((patch.centre - ends) / width).T
         is_at_an_end = ((np.abs(across) < 1) & (down * (1, -1) > 0.4)).any()
-        is_suspect = not is_clear or (is_at_an_end and patch.saturation > PAINTED)
+        is_suspect = patch.saturation > dullest and (is_at_an_end or not is_clear)
         if not (is_suspect and patch.is_clean and patch.area > 0.1 * width**2):
             continue
         spokes = patch.points - patch.centre

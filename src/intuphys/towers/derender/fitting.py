@@ -64,15 +64,12 @@ class Fit:
 
     @property
     def shapes(self) -> np.ndarray:
-        return (
-            np.full(self.n_blocks, CUBOID)
-            if self.shape_chances is None
-            else self.shape_chances.argmax(axis=1)
-        )
+        chances = self.shape_chances
+        return np.full(self.n_blocks, CUBOID) if chances is None else chances.argmax(axis=1)
 
     @property
     def is_of_equal_cubes(self) -> bool:
-        return self.shape_chances is None and blocks_of(self.layout)[:, LOG_SIZE].std() < 0.05
+        return self.shape_chances is None and blocks_of(self.layout)[:, LOG_SIZE].std() < 0.08
 
     @property
     def score(self) -> float:
@@ -113,7 +110,7 @@ ANY_CUBOIDS = Make(0.02, sizes=0.25, proportions=0.2, roll=0.1)
 REACHES = (5.0, 4.0, 3.0, 2.0, 2.0, LEAST_REACH, LEAST_REACH)  # pixels searched in each round
 WIDE_REACHES = (12.0, 12.0, 9.0, 7.0, 5.0, 3.0, 2.0, LEAST_REACH)
 OTHER_YAWS = np.radians([-18, 18, 45])
-WELL_SUPPORTED = 0.7
+WELL_SUPPORTED, FULLY_SUPPORTED = 0.7, 0.8
 PHANTOM_SHARE = 0.38  # of the best block's support
 LEAST_VISIBLE = 60  # pixels of edge; a block that shows less is that much less supported
 LEAST_GAIN = 1.04  # of the score, for which the blocks are no longer taken for equal cubes
@@ -128,7 +125,7 @@ def fit_cuboids(cubes: list[Cube], edge_maps: np.ndarray, frame: View) -> Fit:
     seen = np.array([(cube.x, cube.y, np.log(cube.width), cube.yaw, cube.elevation) for cube in cubes])
     start = _from_sightings(seen, frame, prior((CUBOID,) * len(cubes), Make(0.005), 0.005))
     fit = _fit_ridges(start, frame, edge_maps, ROUGH_CUBES, REACHES)
-    if fit.score > 0 and fit.block_support().min() < 0.8:
+    if fit.score > 0 and fit.block_support().min() < FULLY_SUPPORTED:
         unequal = _fit_ridges(start, frame, edge_maps, ANY_CUBOIDS, WIDE_REACHES)
         fit = unequal if unequal.score > LEAST_GAIN * fit.score else fit
     support = fit.block_support()
@@ -161,7 +158,9 @@ def _fit_ridges(
     for block in np.flatnonzero(best.block_support() < WELL_SUPPORTED):
         turned = np.tile(best.layout, (len(OTHER_YAWS), 1))
         blocks_of(turned)[:, block, YAW] += OTHER_YAWS
-        best = max(best, *(snap(layout, reaches[-7::2]) for layout in turned), key=lambda fit: fit.score)
+        best = max(
+            best, *(snap(layout, reaches[-len(REACHES) :: 2]) for layout in turned), key=lambda fit: fit.score
+        )
     return snap(best.layout, reaches[-2:])
 
 
@@ -253,27 +252,21 @@ def _fit_shapes(
     """
     focal, elevation, roll = camera
     low, high = outline.points[0].min(axis=0), outline.points[0].max(axis=0)
-    across, tall = np.log(np.maximum(high - low, 1) / width)
-    if np.mean(outline.borders == UPPER) > 0.3:
+    across, tall = np.log(0.86 * np.maximum(high - low, 1) / width)  # an outline shows more than one face
+    if np.mean(outline.borders == UPPER) > 0.3:  # much of its height may be hidden
         tall = max(tall, across - 0.2)
-    layouts, costs = {}, np.full(len(SHAPES), np.inf)
+    layouts: dict[int, np.ndarray] = {}
+    costs = np.full(len(SHAPES), 1e9)
     for shape, yaw in STARTS:
         mean, precision, free = (each.copy() for each in prior((shape,), ANY_BLOCKS, FIXED))
         mean[[PAN_X, PAN_Y]] = (low + high) / 2 - (frame.centre_x, frame.centre_y)
-        mean[[LOG_SCALE, LOG_DISTANCE, ELEVATION, ROLL]] = (
-            np.log(width),
-            np.log(focal / width),
-            elevation,
-            roll,
-        )
+        mean[[LOG_SCALE, LOG_DISTANCE, ELEVATION, ROLL]] = *np.log([width, focal / width]), elevation, roll
         blocks_of(mean)[0, YAW] = yaw
         told = [ELEVATION, ROLL, blocks_of(np.arange(len(mean)))[0, YAW]]
         precision[told, told] = np.array([doubt, doubt / 3, 0.6]) ** -2
         free = free[(free != LOG_SCALE) & (free != LOG_DISTANCE)]
         start = mean.copy()
-        blocks_of(start)[0, LOG_SIZE] = (
-            np.array([across, across if shape < LYING_CYLINDER else tall, tall]) - 0.15
-        )
+        blocks_of(start)[0, LOG_SIZE] = across, tall if ROUND[shape, 2] else across, tall
         layout, matches, (_, jacobian) = snap_to_outlines(
             start, frame, np.array([shape]), outline, Prior(mean, precision, free), noise, width * PLAYS
         )
@@ -282,6 +275,7 @@ def _fit_shapes(
         cost = (
             _misfit(matches) + (layout - mean) @ precision @ (layout - mean) + log_volumes[0] - log_volumes[1]
         ) / 2
+        layouts.setdefault(shape, start)  # in case every fit of this shape runs away
         if cost < costs[shape]:
             layouts[shape], costs[shape] = layout, cost
     curved = np.clip(DIMMING_WEIGHT * (dimming - EVEN_DIMMING), -2.5, 2.5)

@@ -102,10 +102,9 @@ def reconstruct(network: CubeFinder, image: np.ndarray, least_support: float) ->
     search, refused = _Search(network, Image.fromarray(image), least_support), []
     for towers in search.rounds():
         for tower in towers:
-            # A smaller stack within one that was refused is no way out.
-            if not tower.refusal and all(
-                tower.n_blocks >= each.n_blocks for each in refused if each.is_telling
-            ):
+            # A part of a stack that the network saw, and that was refused, is no way out.
+            seen = [each.n_blocks for each in refused if each.is_telling and each.fit.shape_chances is None]
+            if not tower.refusal and tower.n_blocks >= max(seen, default=0):
                 return tower
             refused += [tower] if tower.refusal else []
         if any(each.is_telling for each in refused):
@@ -188,7 +187,9 @@ class _Search:
             or (check_edges(placed, glimpse) if glimpse else None)
             or check_balls(placed, self.picture)
         )
-        if not support > self.least_support and not (refusal and support > self.least_support / 2):
+        # The bar was set on ridges, so only outlines keep their handicap for it.
+        backing = support if fit.shape_chances is not None else support + handicap
+        if not backing > self.least_support / (2 if refusal else 1):
             refusal = Refusal.UNCLEAR
         return Reconstruction(fit, placed, support, refusal)
 
