@@ -3,7 +3,7 @@ preset: standard
 shapestacks: all
 
 scenes:
-  train: 12000
+  train: 36000
   validation: 1200
   test: 3000
   tall: 400
@@ -32,7 +32,7 @@ skip_outside:
 
 derender:
   steps: 18000
-  held_out_steps: 6000
+  held_out_heights: []
   rollouts: 8
 
 tower_analysis:
