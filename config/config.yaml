@@ -32,6 +32,7 @@ networks:
     max_gradient_norm: null
     curve_points: 3
     validation_towers: 48
+    eight_bit: false
   models:
     pixel_logreg: {architecture: pixel_regression, learning_rates: [0.01], batch_size: 32}
     feature_logreg:
@@ -80,7 +81,6 @@ derender:
   rollouts: 2
 
 models: {}
-skip_outside: []
 
 tower_analysis:
   resamples: 2000

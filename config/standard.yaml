@@ -20,15 +20,9 @@ networks:
     physnet: {steps: 1600, learning_rates: [0.0005], curve_points: 8}
     physnet_23: {steps: 1600}
     physnet_24: {steps: 1600}
-    physnet_long: {like: physnet, steps: 6400} # what more training adds
   feature_knn: {image_size: 107, towers: 12000}
   baseline_towers: 3000
   occlusion_maps: 4
-
-# The published run did not keep these networks' weights. Give [] to test them there too, after training.
-skip_outside:
-  [pixel_logreg, feature_logreg, feature_knn, resnet34, googlenet, googlenet_scratch, googlenet_23, googlenet_24,
-   deepmask, physnet, physnet_23, physnet_24, physnet_long]
 
 derender:
   steps: 18000

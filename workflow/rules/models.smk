@@ -79,10 +79,8 @@ def sets_of(wildcards):
 
 def predictions_on(dataset):
     """By model, the files that hold predictions of falls for one of OUTSIDE_SETS or FURTHER_SETS."""
-    folder, skipped = (
-        ("outside", settings.skip_outside) if dataset in OUTSIDE_SETS else (f"further/{dataset}", [])
-    )
-    models = [name for name, row in TOWER_MODELS.items() if row["falls"] and name not in skipped]
+    folder = "outside" if dataset in OUTSIDE_SETS else f"further/{dataset}"
+    models = [name for name, row in TOWER_MODELS.items() if row["falls"]]
     return {name: f"{RESULTS}/predictions/{folder}/{name}.parquet" for name in models}
 
 

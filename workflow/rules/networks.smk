@@ -151,8 +151,11 @@ rule choose_learning_rate:
         f"{BENCHMARKS}/choose_learning_rate/{{model}}.tsv"
     threads: 1
     resources:
-        mem_mb=300,
+        mem_mb=lambda wildcards: 1500 if NETWORKS[wildcards.model].eight_bit else 300,
     params:
-        **job("intuphys.towers.nets.rates:choose_rate"),
+        **job(
+            "intuphys.towers.nets.rates:choose_rate",
+            eight_bit=lambda wildcards: NETWORKS[wildcards.model].eight_bit,
+        ),
     shell:
         JOB

@@ -44,3 +44,16 @@ def test_newer_format_is_refused(path, monkeypatch):
     monkeypatch.setattr(weights, "FORMAT_VERSION", 0)
     with pytest.raises(InputError, match="format version 1"):
         read_weights(path)
+
+
+def test_eight_bits_take_a_quarter_and_round_each_channel_to_its_own_scale(tmp_path):
+    scales = torch.tensor([1e-4, 1, 50, 0]).view(4, 1, 1, 1)
+    state = STATE | {"large": scales * torch.randn(4, 4000, 3, 3, generator=torch.Generator().manual_seed(0))}
+    write_weights(state, {}, tmp_path / "exact")
+    write_weights(state, {}, tmp_path / "small", eight_bit=True)
+    rounded, _ = read_weights(tmp_path / "small")
+
+    assert (tmp_path / "small").stat().st_size < 0.26 * (tmp_path / "exact").stat().st_size
+    half_steps = state["large"].abs().amax(dim=(1, 2, 3), keepdim=True) / 254
+    assert ((rounded.pop("large") - state["large"]).abs() <= 1.001 * half_steps).all()
+    torch.testing.assert_close(rounded, STATE, rtol=0, atol=0)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import pytorch_lightning as pl
 import torch
+from timm.optim import Muon
 from torch.utils.data import DataLoader, Dataset
 
 from intuphys.errors import RunError
@@ -26,7 +27,7 @@ class Schedule:
     steps: int
     batch_size: int
     learning_rate: float
-    optimizer: Literal["adamw", "sgd"] = "adamw"
+    optimizer: Literal["adamw", "muon", "sgd"] = "adamw"
     weight_decay: float = 0.01
     warmup_fraction: float = 0.05
     max_gradient_norm: float | None = None
@@ -132,6 +133,8 @@ class Learner(pl.LightningModule):
         optimizer: torch.optim.Optimizer
         if self.schedule.optimizer == "adamw":
             optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        elif self.schedule.optimizer == "muon":
+            optimizer = Muon(groups, nesterov=True)
         else:
             optimizer = torch.optim.SGD(groups, momentum=0.9, foreach=True)
         if self.saved_optimizer is not None:

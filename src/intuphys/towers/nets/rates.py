@@ -1,4 +1,4 @@
-"""Choose a learning rate from a grid, on validation towers. This needs no PyTorch, which is slow to load."""
+"""Choose a learning rate from a grid, on validation towers. Only rounding loads PyTorch, which is slow."""
 
 import shutil
 from pathlib import Path
@@ -10,9 +10,15 @@ from intuphys.storage import read_table, replacing, write_table
 CURVE_KIND = "learning_curve"
 
 
-def choose_rate(candidates: list[Path], curves: list[Path], weights: Path) -> None:
-    with replacing(weights) as partial:
-        shutil.copyfile(candidates[_best(curves)], partial)
+def choose_rate(candidates: list[Path], curves: list[Path], weights: Path, eight_bit: bool = False) -> None:
+    best = candidates[_best(curves)]
+    if eight_bit:
+        from intuphys.towers.nets.weights import read_weights, write_weights
+
+        write_weights(*read_weights(best), weights, eight_bit=True)
+    else:
+        with replacing(weights) as partial:
+            shutil.copyfile(best, partial)
 
 
 def compare_rates(curves: list[Path], curve: Path) -> None:

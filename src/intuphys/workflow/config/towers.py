@@ -61,7 +61,9 @@ class Training(Section):
     learning_rates: Annotated[list[Annotated[float, Field(gt=0)]], AfterValidator(_distinct)] = Field(
         min_length=1, description="Peak rates. Each is a job, and the lowest final validation loss wins."
     )
-    optimizer: Literal["adamw", "sgd"] = Field(description="SGD has momentum 0.9.")
+    optimizer: Literal["adamw", "muon", "sgd"] = Field(
+        description="Muon suits batches of 64 or more. SGD has momentum 0.9."
+    )
     weight_decay: float = Field(ge=0, description="Applies to matrices and kernels, not to biases or norms.")
     warmup_fraction: float = Field(ge=0, lt=1, description="Share of the steps before the cosine decay.")
     max_gradient_norm: float | None = Field(
@@ -86,6 +88,7 @@ class NetworkSettings(Training):
         description="PhysNet's upsampling also sees the trunk's finer maps; not in the paper."
     )
     validation_towers: int = Field(ge=1, description="At most this many towers are used to validate.")
+    eight_bit: bool = Field(description="Round the chosen weights to 8 bits, and predict with those.")
 
     @field_validator("architecture")
     @classmethod
