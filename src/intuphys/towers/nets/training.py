@@ -87,7 +87,9 @@ def train(
 
     write_weights(model.state_dict(), description, weights)
     points = pd.DataFrame(learner.curve, columns=["step", "examples", "split", "measure", "value"])
-    write_table(points.assign(model=name, learning_rate=schedule.learning_rate), curve, CURVE_KIND)
+    trained_on = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper()
+    points = points.assign(model=name, learning_rate=schedule.learning_rate, trained_on=trained_on)
+    write_table(points, curve, CURVE_KIND)
     checkpoint.unlink(missing_ok=True)
     pace = Pace(len(indices), learner.busy_seconds + learner.waiting_seconds, learner.waiting_seconds)
     print(
