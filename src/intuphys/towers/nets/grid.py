@@ -10,7 +10,7 @@ from torch.utils.data import Subset
 from intuphys.towers.nets.dataset import TowerDataset, VariedTowers
 from intuphys.towers.nets.learner import Schedule
 from intuphys.towers.nets.network import Design, build_network
-from intuphys.towers.nets.training import train
+from intuphys.towers.nets.training import Pace, train
 from intuphys.towers.predictions.predictor import MASK_SIZE
 
 
@@ -28,7 +28,7 @@ def fit_network(
     checkpoint: Path,
     imagenet: Path | None = None,
     threads: int = 1,
-) -> None:
+) -> Pace:
     """Train and validate on towers of `heights` only, so that a held-out height shapes nothing."""
     torch.manual_seed(seed)
     network = build_network(design, imagenet)
@@ -46,7 +46,7 @@ def fit_network(
         ).hexdigest(),
         "torch": str(torch.__version__),
     }
-    train(
+    return train(
         model,
         network,
         VariedTowers(towers, seed),
