@@ -75,14 +75,33 @@ class Model:
         >>> towers.load_model("random").predict(towers.generate(3))["id"].tolist()
         ['custom0-000000', 'custom0-000001', 'custom0-000002']
         """
+        tables = [
+            self.rows(batch, prediction, digest=[each.digest for each in batch])
+            for batch, prediction in self._answers_to(towers)
+        ]
+        return pd.concat(tables, ignore_index=True)
+
+    def predict_masks(self, towers: Towers) -> NDArray[np.float32]:
+        """Return where the model expects the blocks, as probabilities of shape (n, 4, 5, 56, 56).
+
+        The times are 0, 1, 2 and 4 s. The classes are background, red, green, blue and yellow.
+
+        >>> from intuphys import towers
+        >>> towers.load_model("mask_t0").predict_masks(towers.generate(2)).shape
+        (2, 4, 5, 56, 56)
+        """
+        batches = []
+        for _, prediction in self._answers_to(towers):
+            if (masks := self.masks(prediction)) is None:
+                raise InputError(f"The model {self.name} predicts no masks.")
+            batches.append(np.exp(masks).astype(np.float32))
+        return np.concatenate(batches)
+
+    def _answers_to(self, towers: Towers) -> Iterator[tuple[list[Stimulus], Prediction]]:
         stimuli = read_stimuli(towers)
         if not len(stimuli):
             raise InputError("There are no towers to predict.")
-        tables = [
-            self.rows(batch, prediction, digest=[each.digest for each in batch])
-            for batch, prediction in self.answers(progress(stimuli, self.name, len(stimuli)))
-        ]
-        return pd.concat(tables, ignore_index=True)
+        return self.answers(progress(stimuli, self.name, len(stimuli)))
 
     def answers(self, stimuli: Iterable[Stimulus]) -> Iterator[tuple[list[Stimulus], Prediction]]:
         """Yield each batch of stimuli with the model's answers."""
