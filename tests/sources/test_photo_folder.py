@@ -24,7 +24,7 @@ def test_pixels_and_labels_share_their_ids(folder):
     photos = Photos.read(folder / "photos.parquet")
     labels = labels_from("Image;Fell;n_blocks\n./a.jpg;YES;3\nday 2\\a.png;stands;4\n", folder)
     assert {name: photos[name].shape for name in labels["id"]} == {
-        "a.jpg": (512, 1024, 3),
+        "a.jpg": (720, 1440, 3),
         "day 2/a.png": (40, 30, 3),
     }
     assert labels[["fell", "n_blocks"]].values.tolist() == [[True, 3], [False, 4]]

@@ -14,7 +14,8 @@ def downstream(graph, *first):
     """The jobs of the rules or files named `first`, and all that read their outputs."""
     jobs = set()
     for name in first:
-        named = {job for job in graph if job.rule == name or any(name in path for path in job.outputs)}
+        named = {job for job in graph if job.rule == name}
+        named = named or {job for job in graph if any(name in path for path in job.outputs)}
         assert named, f"no job is {name}"
         jobs |= named
     while later := {job for job in graph - jobs if any(job.inputs & done.outputs for done in jobs)}:

@@ -54,7 +54,7 @@ def score(
     masks = mask_scores(outcomes, outcomes.dropna(subset="p_fall")["model"]).query("towers == 'all'")
     if len(masks):
         table = table.merge(masks.drop(columns=["towers", "n"]), how="left")
-    return table.dropna(axis=1, how="all")
+    return table.dropna(axis=1, how="all").astype({"n": int, "refused": int})
 
 
 def _read_truth(truth: Scenes) -> tuple[pd.DataFrame, Stimuli | None]:

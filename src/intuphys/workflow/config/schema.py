@@ -25,7 +25,7 @@ class Config(Section):
     scenes: Scenes
     networks: Networks
     derender: Derender
-    models: dict[Name, OwnModel] = Field({}, description="Your own finished tower models, by name.")
+    models: dict[Name, OwnModel] = Field(description="Your own finished tower models, by name.")
     shapestacks: Literal["few", "dev", "all"] = Field(
         description="Which ShapeStacks pictures are fetched and scored: 20, the 400 dev, or all 1,400."
     )
