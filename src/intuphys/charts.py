@@ -1,11 +1,14 @@
 """The one colour-blind-safe style of every figure."""
 
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from cycler import cycler
 from matplotlib.figure import Figure
+from PIL.PngImagePlugin import MAX_TEXT_CHUNK, PngInfo
 
 from intuphys.storage import replacing
 
@@ -26,6 +29,7 @@ REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":", 
 DIVERGING = "PuOr_r"
 SEQUENTIAL = "cividis"
 WIDTH = 9.0
+SVG_KEY = "SVG"
 
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -39,6 +43,7 @@ STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.5,
     "lines.markersize": 4,
     "savefig.dpi": 150,
+    "svg.hashsalt": "intuphys",  # without one, an SVG's ids are random
     # Labels can be users' text, in which a dollar sign is a dollar sign.
     "text.parse_math": False,
 }
@@ -57,7 +62,18 @@ def new_figure(
     return figure, figure.subplots(rows, columns, squeeze=False, **subplots)
 
 
-def save_figure(figure: Figure, path: Path) -> None:
-    """Write a PNG whose bytes depend on the drawing alone."""
+def save_figure(figure: Figure, path: Path, with_svg: bool = True) -> None:
+    """Write a PNG whose bytes depend on the drawing alone.
+
+    A chart, which is a figure that shows no picture, carries its SVG in a text chunk for the report to offer.
+    """
+    chunks = PngInfo()
+    has_pictures = any(np.ndim(image.get_array()) == 3 for axes in figure.axes for image in axes.images)
+    if with_svg and not has_pictures:
+        svg = StringIO()
+        figure.savefig(svg, format="svg", metadata={"Creator": None, "Date": None})
+        figure.set_layout_engine("none")  # it is laid out now, and that is the slow part
+        if len(svg.getvalue().encode()) < MAX_TEXT_CHUNK:  # Pillow refuses to open a PNG with a larger one
+            chunks.add_itxt(SVG_KEY, svg.getvalue(), zip=True)
     with replacing(path) as temporary:
-        figure.savefig(temporary, format="png", metadata={"Software": None})
+        figure.savefig(temporary, format="png", pil_kwargs={"pnginfo": chunks})

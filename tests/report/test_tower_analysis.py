@@ -136,7 +136,7 @@ def analyse(folder, models, real_photos):
     write_tower_claims(
         *csv("models", "fall_accuracy", "table2", "table3", "people_comparison", "subjects", "claims")
     )
-    draw_accuracy(*csv("table1"), folder / "tower_accuracy.png")
+    draw_accuracy(*csv("table1", "accuracy_by_fitting"), folder / "tower_accuracy.png")
     draw_people(*csv("models", "roc", "people_by_height", "subjects"), folder / "tower_people.png")
     draw_reliability(*csv("models", "reliability"), folder / "tower_reliability.png")
     draw_margins(*csv("models", "accuracy_by_margin"), folder / "tower_margins.png")
@@ -255,7 +255,10 @@ def test_the_page_stands_alone_and_fits_wide_and_narrow_screens(run):
         page.goto((run / "report.html").as_uri())
         assert [url for url in requests if not url.startswith("data:")] == [page.url]
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
+        assert "By video" not in page.inner_text("body")
+        page.click("#unfold")
         text = page.inner_text("body")
+        assert "By video" in text
         assert HOSTILE in text
         assert "undertrained" in text
         assert "predicts the fall in 91.7%" in text
@@ -263,3 +266,8 @@ def test_the_page_stands_alone_and_fits_wide_and_narrow_screens(run):
         for width in (1400, 360):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
+        page.evaluate("document.querySelector('#figure-tower_table1 .scroll').scrollLeft = 300")
+        assert page.locator("#figure-tower_table1 td").first.bounding_box()["x"] >= 0
+        page.set_viewport_size({"width": 680, "height": 960})  # A4 within its margins
+        page.emulate_media(media="print")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 680

@@ -95,10 +95,33 @@ rule draw_tower_photo_masks:
         JOB
 
 
+rule draw_tower_mistakes:
+    """The dev photos on which the featured models are most surely wrong."""
+    input:
+        predictions=TOWER_PREDICTIONS,
+        roster=f"{RESULTS}/tables/tower_models.csv",
+        dev_photos=DEV_PHOTOS,
+        dev_labels=DEV_LABELS,
+    output:
+        out=f"{EXTERNAL_RESULTS}/figures/tower_mistakes.png",
+    log:
+        f"{LOGS}/draw_tower_mistakes.log",
+    benchmark:
+        f"{BENCHMARKS}/draw_tower_mistakes.tsv"
+    threads: 1
+    resources:
+        mem_mb=600,
+    params:
+        **job("intuphys.report.towers.pictures:draw_mistakes"),
+    shell:
+        JOB
+
+
 rule draw_tower_accuracy:
     """Table 1 as a chart."""
     input:
         table=f"{RESULTS}/tables/tower_table1.csv",
+        by_fitting=f"{RESULTS}/tables/tower_accuracy_by_fitting.csv",
     output:
         out=f"{RESULTS}/figures/tower_accuracy.png",
     log:
@@ -184,6 +207,7 @@ REPORTED += [
         rules.draw_tower_photo_masks.output,
         model=[name for name in GALLERY_MODELS if not TOWER_MODELS[name].get("base")],
     ),
+    *rules.draw_tower_mistakes.output,
     *rules.draw_tower_accuracy.output,
     *rules.draw_tower_reliability.output,
     *rules.draw_tower_margins.output,

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import platform
+import re
 import subprocess
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
+from intuphys.gpus import count_gpus
 from intuphys.storage import replacing
 
 FORMAT_VERSION = 1
@@ -33,7 +35,13 @@ class RunRecord:
             "uncommitted": _uncommitted(project),
             "seed": config["seed"],
             "config": config,
-            "machine": {"platform": platform.platform(), "cpus": os.cpu_count(), "cores_given": cores},
+            "machine": {
+                "platform": platform.platform(),
+                "processor": _processor(),
+                "cpus": os.cpu_count(),
+                "cores_given": cores,
+                "gpus": count_gpus(),
+            },
             "python": platform.python_version(),
             "libraries": dict(sorted((found.name.lower(), found.version) for found in distributions())),
         }
@@ -58,6 +66,13 @@ class RunRecord:
     def _write(self) -> None:
         with replacing(self._path) as partial:
             partial.write_text(json.dumps(self._facts, indent=1) + "\n", encoding="utf-8")
+
+
+def _processor() -> str:
+    """On Linux, `platform` gives only the architecture."""
+    facts = Path("/proc/cpuinfo")
+    named = re.search(r"^model name\s*: (.+)", facts.read_text(), re.M) if facts.is_file() else None
+    return named[1] if named else platform.processor()
 
 
 def _cost(benchmark: Path) -> dict[str, float | None]:

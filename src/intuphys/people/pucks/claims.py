@@ -12,6 +12,7 @@ from intuphys.people.pucks.studies import PUBLISHED
 from intuphys.pucks.theory import ANSWERS
 from intuphys.stats.claims import Claim, write_claims
 
+STATED_ACCURACY = 0.53
 TOLERANCE = 0.03
 MIN_ASYMMETRY = 0.05
 MIN_SBA_WEIGHT = 0.95
@@ -40,7 +41,9 @@ def _matrix(
 
 def people_claims(accuracy: pd.DataFrame, confusions: pd.DataFrame, ordinal: pd.DataFrame) -> Iterator[Claim]:
     right = accuracy.set_index("property")["accuracy"]
-    yield matches("People answer 53% of the questions correctly.", [0.53], [right["all"]])
+    yield matches(
+        f"People answer {STATED_ACCURACY:.0%} of the questions correctly.", [STATED_ACCURACY], [right["all"]]
+    )
     yield matches(
         "A light puck is called light, medium and heavy 47, 37 and 16% of the time.",
         [0.47, 0.37, 0.16],

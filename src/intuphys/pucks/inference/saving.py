@@ -40,7 +40,7 @@ def draw_posterior(belief: Belief, path: Path) -> None:
         axis.set(title=name.capitalize(), xlim=(0, 1), ylim=(26, -1), xlabel="Probability")
     if sentence := describe_fit(*belief.verdict):
         figure.suptitle(sentence, size=9, wrap=True)
-    save_figure(figure, path)
+    save_figure(figure, path, with_svg=False)
 
 
 def _marked(

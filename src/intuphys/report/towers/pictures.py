@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from intuphys.storage import read_table
 from intuphys.towers.photos import Photos
 from intuphys.towers.predictions.gallery import Exhibit, read_gallery
 from intuphys.towers.scoring.occlusion import occlude
+from intuphys.towers.scoring.roster import read_roster
 from intuphys.towers.world.render import render_image, render_masks
 from intuphys.towers.world.scene import COLORS, MASK_TIMES, Scene, SceneTable
 
@@ -82,6 +84,34 @@ def _draw_recording(scene: Scene, out: Path) -> None:
     for column, seconds in enumerate(MASK_TIMES):
         show(axes[0, column], render_image(scene, poses=scene.poses[column]), f"{seconds} s")
         show(axes[1, column], CLASS_COLORS[masks[column]])
+    save_figure(figure, out)
+
+
+MISTAKES = 6
+
+
+def surest_mistakes(answers: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """Of the photos in `labels`, those on which one model was most surely wrong. A refusal is no mistake."""
+    rows = labels[["id", "fell"]].merge(answers.loc[answers["dataset"] == "real", ["id", "p_fall"]])
+    rows["error"] = (rows["p_fall"] - rows["fell"]).abs()
+    return rows[rows["error"] > 0.5].sort_values(["error", "id"], ascending=[False, True]).head(MISTAKES)
+
+
+def draw_mistakes(
+    predictions: list[Path], roster: Path, dev_photos: Path, dev_labels: Path, out: Path
+) -> None:
+    files = {path.stem: path for path in predictions}
+    models = read_roster(roster).query("featured and group != 'baseline'").iloc[::-1]
+    photos, labels = Photos.read(dev_photos), read_table(dev_labels, "photo_labels")
+    lines = max(1, len(models))
+    figure, axes = new_figure(lines, MISTAKES, height=1.6 * lines)
+    for panel in axes.flat:
+        panel.set(xticks=[], yticks=[], frame_on=False)
+    for row, model, label in zip(axes, models["model"], models["label"], strict=False):
+        wrong = surest_mistakes(read_table(files[model], "tower_predictions"), labels)
+        for panel, photo in zip(row, wrong.itertuples(), strict=False):
+            show(panel, photos[photo.id], f"{photo.p_fall:.0%} to fall; {'fell' if photo.fell else 'stood'}")
+        row[0].set_ylabel(fill(label, 22), fontsize=8)
     save_figure(figure, out)
 
 

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from intuphys import charts
+from intuphys.stats.intervals import wilson
 from intuphys.storage import read_table
 
 DATASETS = {
@@ -27,6 +28,20 @@ def read_result(path: Path) -> pd.DataFrame:
     """Read a result table in which any name, even `NA` or `2024`, stays a name."""
     names = dict.fromkeys(("model", "label", "study", "dataset", "towers"), str)
     return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
+
+
+def without_fitting(table1: pd.DataFrame, by_fitting: pd.DataFrame) -> pd.DataFrame:
+    """Table 1, with every model's accuracy on photos as it is when nothing is fitted to their labels."""
+    table = table1.set_index("model")
+    fitted = by_fitting[(by_fitting["reported"] == "fitted") & by_fitting["model"].isin(table.index)]
+    for model, splits in fitted.groupby("model"):
+        table.loc[model, table.columns.str.startswith("real")] = np.nan
+        for dataset, rows in [*splits.groupby("dataset"), ("real", splits)]:
+            if dataset in table:
+                share = np.average(rows["unfitted"], weights=rows["n"])
+                columns = [dataset, f"{dataset}_low", f"{dataset}_high"]
+                table.loc[model, columns] = [share, *wilson(share, rows["n"].sum())]
+    return table.reset_index()
 
 
 def featured_lines(roster: Path) -> dict[str, dict[str, Any]]:
@@ -48,8 +63,8 @@ def shared_legend(figure: Figure) -> None:
         figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=3)
 
 
-def draw_accuracy(table: Path, out: Path) -> None:
-    rows = read_result(table)
+def draw_accuracy(table: Path, by_fitting: Path, out: Path) -> None:
+    rows = without_fitting(read_result(table), read_result(by_fitting))
     datasets = ["synthetic", *(["real_test", "real"] if "real" in rows else ["real_dev"])]
     figure, axes = charts.new_figure(
         1, len(datasets), height=1.2 + 0.24 * len(rows), sharex=True, sharey=True

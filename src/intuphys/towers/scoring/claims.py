@@ -39,6 +39,7 @@ class Scores:
     held_out: pd.DataFrame
     subjects: pd.DataFrame
     equally_trained: bool = True
+    examples: int = paper.SIMULATIONS  # the fewest training images that one of the networks saw
 
 
 def _finding(in_favour: bool, evidence: str, doubts: dict[str, bool]) -> Finding:
@@ -257,12 +258,52 @@ COMPARE_NETWORKS = (
 )
 
 
+# For each claim: the table or figure with its evidence, and how short training would make it fail.
+EXPLANATIONS = {
+    networks_beat_baselines: (
+        "tower_table1",
+        "A network must learn its features, while the baselines start from ready-made ones.",
+    ),
+    pretraining_helps_only_on_photos: (
+        "tower_learning_curves",
+        "A network that starts from random weights needs more of them to catch up with a pretrained one.",
+    ),
+    joint_training_is_best: (
+        "tower_learning_curves",
+        "PhysNet spends part of them on learning masks, which may pay off only later.",
+    ),
+    physnet_masks_are_best: (
+        "tower_table2",
+        "Early masks are hazy, while the guess that nothing moves is exact for every tower that stands.",
+    ),
+    held_out_heights_lose_little: (
+        "tower_table3",
+        "Early in training, a network may rely on cues that suit only the heights that it has seen.",
+    ),
+    photos_saturate_and_skew_stable: (
+        "tower_reliability",
+        "Probabilities move towards 0 and 1 only after long training.",
+    ),
+    agrees_with_people: ("tower_people", "PhysNet may not yet have learned the cues that people use."),
+    matches_people_on_photos: ("tower_people", "PhysNet's accuracy on photos depends on its training."),
+    beats_people_on_synthetic: ("tower_people", "PhysNet's accuracy depends on its training."),
+}
+OWN_WORLD = "Our synthetic towers and training recipe are not the paper's, and the result may depend on them."
+
+
 def mark_claims(scores: Scores) -> list[Claim]:
     unfair = () if scores.equally_trained else COMPARE_NETWORKS
-    return [
-        Claim(claim, rule, *((None, UNEQUAL) if test in unfair else test(scores)))
-        for claim, rule, test in CLAIMS
-    ]
+    short = (
+        f"Short training: the networks saw {scores.examples:,} images, and the paper simulated "
+        f"{paper.SIMULATIONS:,} towers."
+    )
+    claims = []
+    for claim, rule, test in CLAIMS:
+        figure, effect = EXPLANATIONS[test]
+        cause = f"{short} {effect}" if scores.examples < paper.SIMULATIONS else OWN_WORLD
+        holds, evidence = (None, UNEQUAL) if test in unfair else test(scores)
+        claims.append(Claim(claim, rule, holds, evidence, cause, figure))
+    return claims
 
 
 def write_tower_claims(
@@ -280,6 +321,7 @@ def write_tower_claims(
     physnet = by_key(compared[compared["dataset"] == "synthetic"]).rename(columns={"accuracy": "physnet"})
     physnet = physnet[physnet.index == "physnet"]
     people = pd.read_csv(subjects).query("dataset == 'synthetic' and towers == 'all'")
+    examples = everything.loc[everything["paper"].isin(paper.NETWORKS), "examples"]
     scores = Scores(
         synthetic=by_key(falls[falls["dataset"] == "synthetic"]),
         real=by_key(falls[falls["dataset"] == real]),
@@ -287,6 +329,7 @@ def write_tower_claims(
         comparison=by_key(compared[(compared["study"] == "lerer2016") & (compared["dataset"] == real)]),
         held_out=pd.read_csv(held_out, dtype={"held_out": bool}),
         subjects=people[["study", "accuracy"]].merge(physnet[["study", "towers", "physnet"]], how="left"),
-        equally_trained=everything.loc[everything["paper"].isin(paper.NETWORKS), "examples"].nunique() <= 1,
+        equally_trained=examples.nunique() <= 1,
+        examples=min(examples, default=paper.SIMULATIONS),
     )
     write_claims(mark_claims(scores), out)

@@ -7,6 +7,7 @@ NETWORKS = ("resnet34", "googlenet", "googlenet_scratch", "deepmask", "physnet")
 ALL_HEIGHTS = "2,3,4"
 REAL_PHOTOS = 493
 SYNTHETIC_TOWERS = 30_000
+SIMULATIONS = 180_000
 
 # Name; accuracy on synthetic towers and on the real photos; standard deviation of the latter.
 TABLE_1 = {
