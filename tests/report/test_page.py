@@ -13,6 +13,7 @@ from intuphys import charts
 from intuphys.report import page
 from intuphys.report.towers.pictures import surest_mistakes
 from intuphys.report.towers.scores import without_fitting
+from intuphys.storage import write_table
 
 SECTION = """{% import "macros.html" as ui %}<section id="s"><h2>S</h2>
 <p>Later{{ ui.see("photo") }}. Absent{{ ui.see("absent") }}.</p>
@@ -97,6 +98,16 @@ def test_every_start_is_listed_whichever_release_recorded_it(render):
         '2026-01-04 11:16,"aaaaaaaaaa, edited","2 cores, Linux",succeeded,1.0,10.0',
         '2026-01-04 11:16,unknown,"2 cores of Z80, 2 GPUs, Linux",unfinished,,',
     ]
+
+
+def test_each_network_is_listed_under_the_device_that_trained_it(render, tmp_path):
+    devices = {"a": {"trained_on": "NVIDIA H100"}, "old": {}, "b": {"trained_on": "NVIDIA H100"}}
+    for name, columns in devices.items():
+        curve = pd.DataFrame({"step": [1, 2], **columns})
+        write_table(curve, tmp_path / f"{name}.parquet", "learning_curve")
+    html = render(curves=[tmp_path / f"{name}.parquet" for name in devices])
+    assert "Trained on NVIDIA H100:</b> a, b." in html
+    assert "Device not recorded:</b> old." in html
 
 
 def test_a_quick_report_shows_the_published_figure_beside_its_own(render, tmp_path):

@@ -60,6 +60,7 @@ rule draw_report:
     input:
         files=list(REPORTED),
         published=PUBLISHED_TABLES,
+        curves=rules.draw_tower_learning_curves.input.curves,
     output:
         out=f"{RESULTS}/report.html",
     log:

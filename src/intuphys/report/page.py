@@ -5,7 +5,7 @@ import json
 import math
 import platform
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
@@ -23,7 +23,9 @@ from intuphys.charts import SVG_KEY
 from intuphys.report.headlines import headline_figures
 from intuphys.report.towers.scores import without_fitting
 from intuphys.spreadsheets import write_sheet
-from intuphys.storage import replacing
+from intuphys.storage import read_table, replacing
+from intuphys.towers.nets.rates import CURVE_KIND
+from intuphys.towers.scoring.paper import SIMULATIONS
 
 SECTIONS = ("towers.html", "derender.html", "pucks.html", "puck_inference.html")
 LIBRARIES = ("intuphys", "snakemake", "torch", "pytorch-lightning", "pybullet", "numba", "pymc")
@@ -33,12 +35,18 @@ Column = tuple[str, str | tuple[str, str, str], str | int]
 
 
 def write_report(
-    files: list[Path], published: list[Path], runs: Path, config: dict[str, Any], out: Path
+    files: list[Path],
+    published: list[Path],
+    curves: list[Path],
+    runs: Path,
+    config: dict[str, Any],
+    out: Path,
 ) -> None:
     """`published` holds the published run's tables, and the folder `runs` this run's records."""
     records = [json.loads(path.read_bytes()) for path in sorted(runs.glob("[0-9]*.json"))]
+    page = render_page(SECTIONS, files, config, published, records, curves)
     with replacing(out) as partial:
-        partial.write_text(render_page(SECTIONS, files, config, published, records), encoding="utf-8")
+        partial.write_text(page, encoding="utf-8")
 
 
 def render_page(
@@ -47,6 +55,7 @@ def render_page(
     config: Mapping[str, Any],
     published: Sequence[Path] = (),
     records: Sequence[Mapping[str, Any]] = (),
+    curves: Sequence[Path] = (),
 ) -> str:
     """Render section templates, which reach the CSV, PNG and MP4 `files` by their stems."""
     tables, figures, movies = (
@@ -76,6 +85,7 @@ def render_page(
         has_movie=movies.__contains__,
         figure_uri=lambda name: _figure_uri(figures[name]),
         movie_uri=lambda name: _uri("video/mp4", movies[name].read_bytes()),
+        paper_simulations=SIMULATIONS,
         run={"preset": config.get("preset"), "real_photos": config.get("real_photos"), "config": config},
     )
     page = environment.get_template("page.html").render(
@@ -83,6 +93,7 @@ def render_page(
         headlines=headline_figures(files),
         published=headline_figures(published),
         starts=_starts(records),
+        trained=_training_devices(curves),
         settings=yaml.safe_dump(dict(config), sort_keys=False, default_flow_style=None),
         versions={"Python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     )
@@ -103,6 +114,16 @@ def _starts(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
         for record in records
     ]
     return pd.DataFrame(rows)
+
+
+def _training_devices(curves: Sequence[Path]) -> dict[str, list[str]]:
+    """The models that each device trained. A network can be trained apart from every recorded start."""
+    models = defaultdict(list)
+    for path in curves:
+        curve = read_table(path, CURVE_KIND)
+        for device in curve.reindex(columns=["trained_on"])["trained_on"].drop_duplicates():
+            models["" if pd.isna(device) else device].append(path.stem)
+    return dict(models)
 
 
 def _machine(machine: Mapping[str, Any]) -> str:

@@ -227,7 +227,8 @@ def draw_human_fit(fit: Path, out: Path) -> None:
         for model, (label, color, dashes) in REFERENCES.items():
             axis.axhline(rows["r"][model], color=color, linestyle=dashes, linewidth=1, label=label)
         axis.set_xticks(range(len(models)), [LABELS[model] for model in models], size=7, rotation=90)
-        axis.set(title=TITLES[name], xlim=(-0.5, len(models) - 0.5))
+        title = TITLES[name] + " (needs red recoded)" * (name == "mass")
+        axis.set(title=title, xlim=(-0.5, len(models) - 0.5))
     axes[0, 0].set_ylabel("r with people's answers")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     save_figure(figure, out)

@@ -114,3 +114,25 @@ def test_networks_with_unequal_training_are_not_compared(printed):
     marked = claims.mark_claims(replace(printed, equally_trained=False))
     untestable = [claim.claim.split()[0] for claim in marked if claim.verdict == "untestable"]
     assert untestable == ["Pretraining", "Joint", "PhysNet", "Held-out"]
+
+
+@pytest.mark.parametrize(
+    ("table", "row", "values", "cause"),
+    [
+        ("synthetic", "googlenet_scratch", {"accuracy": 0.80}, "catch up"),
+        ("synthetic", "googlenet", {"accuracy": 0.84}, "learning rates"),
+        ("real", "googlenet_scratch", {"accuracy": 0.69}, "what pretraining would have"),
+        ("masks", "mask_t0", {"iou": 0.80}, "nothing moves"),
+        ("masks", "deepmask", {"iou": 0.80}, "sizes of its mask networks"),
+        ("real", "physnet", {"saturated": 0.5}, "overconfidence"),
+        ("real", "physnet", {"says_fall": 0.5}, "err in the same way"),
+        ("comparison", "physnet", {"gap": 0.19}, "in the model's favour"),
+        ("comparison", "physnet", {"gap": -0.19}, "does not carry over"),
+    ],
+)
+def test_a_cause_fits_the_way_in_which_the_claim_failed(printed, table, row, values, cause):
+    getattr(printed, table).loc[row, list(values)] = list(values.values())
+    (marked,) = unreproduced(printed).values()
+    (brief,) = unreproduced(replace(printed, examples=500)).values()
+    assert cause in marked.cause and "saw only" not in marked.cause
+    assert "saw only 500 images" in brief.cause
