@@ -18,9 +18,11 @@ from intuphys.storage import write_table
 SECTION = """{% import "macros.html" as ui %}<section id="s"><h2>S</h2>
 <p>Later{{ ui.see("photo") }}. Absent{{ ui.see("absent") }}.</p>
 <h3>Folded</h3>
-{% for name in ("absent", "chart", "photo") %}{% call ui.figure(name, name, "Figure 7") %}Text.{% endcall %}{% endfor %}
+{% for name in ("absent", "chart", "photo") %}
+{% call ui.figure(name, name, "Figure 7") %}Text.{% endcall %}{% endfor %}
 <h3 class="open">Unfolded</h3>
-{% call ui.data_table(table("t"), "T", [("Who", "who", "text"), ("Right", ("p", "a", "b"), "pct")]) %}Text.{% endcall %}
+{% call ui.data_table(table("t"), "T", [("Who", "who", "text"), ("Right", ("p", "a", "b"), "pct")]) %}
+Text.{% endcall %}
 </section>"""
 NAMES = ["=1+1", 'Zoë, "<h3>"', '<serial kind="Figure" name="photo">']
 

@@ -260,7 +260,7 @@ def test_the_page_stands_alone_and_fits_wide_and_narrow_screens(run):
         text = page.inner_text("body")
         assert "By video" in text
         assert HOSTILE in text
-        assert "undertrained" in text
+        assert "barely trained" in text
         assert "predicts the fall in 91.7%" in text
         assert "nan" not in text.lower().split()
         for width in (1400, 360):

@@ -62,11 +62,7 @@ def render_page(
         {path.stem: path for path in files if path.suffix == suffix} for suffix in (".csv", ".png", ".mp4")
     )
     environment = Environment(
-        loader=PackageLoader("intuphys.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=PackageLoader("intuphys.report"), autoescape=True, undefined=StrictUndefined
     )
     environment.filters.update(
         cell=_cell,
