@@ -27,6 +27,10 @@ class Paths:
     clarity: np.ndarray | None = None  # (frames, objects) the share of the outline that was in view
     pixel: float = 0.0  # the size of a pixel as the tracker saw it
 
+    @property
+    def is_timed(self) -> bool:
+        return bool((np.diff(self.times) > 0).all())
+
 
 def mapped(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
     moved = points @ homography[:, :2].T + homography[:, 2]

@@ -44,6 +44,15 @@ def test_surfaces_that_are_not_under_the_tracks_are_refused(tables, fault):
         pucks.infer(tracks, surfaces=surfaces)
 
 
+@pytest.mark.parametrize("seed", [1, 42, 55])
+def test_y_up_is_refused_where_another_ranking_of_the_frictions_would_nearly_fit(seed):
+    world = pucks.generate(seed=seed)
+    tracks, surfaces = world.tracks(0, noise=1), world.surfaces(0)
+    assert set(pucks.infer(tracks, surfaces=surfaces)["fit"]) == {"fits"}
+    with pytest.raises(InputError, match="upside down"):
+        pucks.infer(tracks.assign(y=480 - tracks["y"]), surfaces=surfaces)
+
+
 def test_a_bad_recording_raises_unless_its_error_is_taken(scene):
     recordings, errors = {"bad": pd.DataFrame({"x": [1]}), "good": scene}, []
     with pytest.raises(InputError, match="no column named frame"):

@@ -42,6 +42,7 @@ from intuphys.pucks.tracks import Floor, Tracks, observable_questions
 _APPROXIMATE_WEIGHT = 0.5
 # A scene contradicts a pooled theory when its own best theory is this much likelier, in logs.
 _CONTRADICTION = 40.0
+_BETTER_UPSIDE_DOWN = 5.0  # in log likelihood
 _MAX_FLOORS = 40
 _FROM_BEST_TO_WORST = get_args(Fit)
 # The share of the prior in what is reported: the chance that the theory space does not apply.
@@ -175,10 +176,16 @@ def why_surfaces_disagree(seen: Observation) -> str:
 
     Patches in the wrong place still rank the theories, often with certainty, so the posterior cannot tell.
     """
-    if seen.evidence and seen.laws is not None and seen.belief.verdict.fit in ("fits", "approximate"):
-        return why_not_these_surfaces(seen.evidence, seen.laws, seen.belief.verdict.fit)
-    turned = tuple(floor.upside_down(seen.tracks.arena) for floor in seen.tracks.floors)
-    return UPSIDE_DOWN if observe(replace(seen.tracks, floors=turned)).belief.verdict.fit == "fits" else ""
+    floors = tuple(floor.upside_down(seen.tracks.arena) for floor in seen.tracks.floors)
+    turned = observe(replace(seen.tracks, floors=floors))
+    rival = turned.laws if turned.belief.verdict.fit == "fits" else None
+    if not seen.evidence or seen.laws is None or seen.belief.verdict.fit not in ("fits", "approximate"):
+        return "" if rival is None else UPSIDE_DOWN
+    if rival is not None:  # its frictions may lie too far from these for a fit that starts here
+        height = replace(seen.evidence, floor=turned.floor).score(rival, STRICT).log_likelihood
+        if height > seen.evidence.score(seen.laws, STRICT).log_likelihood + _BETTER_UPSIDE_DOWN:
+            return UPSIDE_DOWN
+    return why_not_these_surfaces(seen.evidence, seen.laws, seen.belief.verdict.fit)
 
 
 def pool(beliefs: Sequence[Belief]) -> Belief:

@@ -117,7 +117,6 @@ class Forces:
     is_pulling: np.ndarray  # (pairs,)
     pull_fits: np.ndarray  # (pairs, 2): each pair's pull and its error, were it in the regression
     is_per_mass: bool  # whether the uniform force is the same for all, rather than its acceleration
-    inertia: float  # what turns the uniform acceleration into that force; NaN if there is none, or no masses
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
@@ -200,7 +199,6 @@ def _fit(motion: Motion, bends: Bends, masses: np.ndarray, per_mass: bool, earli
         is_pulling,
         fits,
         per_mass,
-        float(np.median(masses)) if per_mass else np.nan,
     )
 
 

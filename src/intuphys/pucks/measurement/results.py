@@ -66,12 +66,11 @@ def _motion(paths: Paths, view: View) -> tuple[np.ndarray, Motion, float]:
     scale = np.sqrt(
         np.nanvar(positions, axis=(0, 1)).sum() / (np.nanvar(paths.positions, axis=(0, 1)).sum() or 1)
     )
-    steps = np.linalg.norm(np.diff(positions, axis=0), axis=2)
-    clear_step = 1.5 * paths.pixel * scale or np.nanquantile(np.append(steps, 0), 0.9) / 5
     if not scale > 0:
         raise InputError("nothing moves in it")
-    is_timed = view.fps is None and (np.diff(paths.times) > 0).all()
-    stated = paths.times if is_timed else paths.frames / (view.fps or 1)
+    steps = np.linalg.norm(np.diff(positions, axis=0), axis=2)
+    clear_step = 1.5 * paths.pixel * scale or np.nanquantile(np.append(steps, 0), 0.9) / 5
+    stated = paths.times if paths.is_timed and not view.fps else paths.frames / (view.fps or 1)
     kept = distinct_frames(positions, clear_step)
     if len(kept) < 5:
         raise InputError("it has fewer than 5 distinct frames")
@@ -245,8 +244,8 @@ def _uniform_rows(
     unit, inertia, kind = f"{units.length}/{units.time}^2", 1.0, "the same acceleration for all"
     if forces.is_per_mass:
         kind = "the mean acceleration, which differs between objects"
-    if not np.isnan(forces.inertia):
-        unit, inertia, kind = f"{units.mass} {unit}", forces.inertia, "the same force on all"
+    if np.ptp(forces.strengths[:, 2, 2 * len(masses)]) and not np.isnan(masses).any():
+        unit, inertia, kind = f"{units.mass} {unit}", float(np.median(masses)), "the same force on all"
     for axis, values, score, answers in zip("xy", contrasts @ draws.T, weakest, ways, strict=True):
         answer, note = _verdict(values * motion.extent / motion.speed**2, score, answers)
         yield _row(
@@ -279,9 +278,8 @@ def measure_paths(paths: Paths, view: View, known_mass: tuple[str, float] | None
     collisions = find_collisions(motion, forces)
     rows = list(_mass_rows(names, weigh(collisions, pulls, len(names)), motion, pulls, known))
     masses = np.array([row.estimate for row in rows])
-    is_timed = view.fps is not None or (np.diff(paths.times) > 0).all()
     length = "m" if view.scale or view.corners else paths.unit
-    units = Units(length, "s" if is_timed else "frame", "kg" if known else "mass", period)
+    units = Units(length, "s" if view.fps or paths.is_timed else "frame", "kg" if known else "mass", period)
     draws = forces.regression.sample(8, each=32).reshape(-1, forces.strengths.shape[2])
     rows += [
         _restitution_row(collisions),
