@@ -81,6 +81,7 @@ derender:
   rollouts: 2
 
 models: {}
+skip_outside: []
 
 tower_analysis:
   resamples: 2000

@@ -49,7 +49,8 @@ def test_every_setting_is_described_and_has_no_hidden_default():
         for name, setting in section.get("properties", {}).items():
             assert "description" in setting or "$ref" in setting, f"{section['title']}.{name}"
             # A user's own entry has no counterpart in config.yaml to hold its defaults.
-            assert section["title"] == "OwnModel" or name in section["required"], f"{section['title']}.{name}"
+            is_own = section["title"] in ("OwnModel", "TowerStudy")
+            assert is_own or name in section["required"], f"{section['title']}.{name}"
 
 
 def test_the_quick_presets_weights_are_not_shipped(empty_folder):

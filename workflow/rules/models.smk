@@ -79,8 +79,10 @@ def sets_of(wildcards):
 
 def predictions_on(dataset):
     """By model, the files that hold predictions of falls for one of OUTSIDE_SETS or FURTHER_SETS."""
-    folder = "outside" if dataset in OUTSIDE_SETS else f"further/{dataset}"
-    models = [name for name, row in TOWER_MODELS.items() if row["falls"]]
+    folder, skipped = (
+        ("outside", settings.skip_outside) if dataset in OUTSIDE_SETS else (f"further/{dataset}", [])
+    )
+    models = [name for name, row in TOWER_MODELS.items() if row["falls"] and name not in skipped]
     return {name: f"{RESULTS}/predictions/{folder}/{name}.parquet" for name in models}
 
 

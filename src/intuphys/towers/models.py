@@ -18,7 +18,6 @@ BUILT_IN = {
     "class_constant": "intuphys.towers.baselines.guesses:class_constant",
 }
 NETWORK = "intuphys.towers.nets.inference:load_predictor"
-PULLED_PHYSNET = Path("results/standard/weights/physnet.safetensors")
 
 
 def load_model(
@@ -27,10 +26,9 @@ def load_model(
     """Return a tower model, whose `predict` takes scenes or pictures and gives a data frame.
 
     Args:
-        model: One of `derender`, `centroid_rule`, `random`, `mask_t0` and `class_constant`; or `physnet`,
-            once `dvc pull` has brought it; or a `.safetensors` file that the workflow trained; or a factory
-            of your own, as `mylab.models:make`; or a function from RGB bytes (n, 224, 224, 3) to n chances
-            of a fall.
+        model: One of `derender`, `centroid_rule`, `random`, `mask_t0` and `class_constant`; or a
+            `.safetensors` file that the workflow trained; or a factory of your own, as `mylab.models:make`;
+            or a function from RGB bytes (n, 224, 224, 3) to n chances of a fall.
         name: What tables call the model.
         settings: Passed to the factory.
 
@@ -49,21 +47,10 @@ def load_model(
         return Model.from_factory(name or model, BUILT_IN[model], settings)
     if isinstance(model, str) and re.fullmatch(r"[\w.]+:[\w.]+", model):
         return Model.from_factory(name or model, model, settings)
-    path = _pulled_physnet() if model == "physnet" else Path(model)
+    path = Path(model)
     if path.is_file() or path.suffix == ".safetensors":
         return Model.from_factory(name or path.stem, NETWORK, {"weights": path, **settings})
     raise InputError(
-        f"There is no model named {model}. Choose from {', '.join(BUILT_IN)}, physnet, or name a file such "
-        "as results/quick/weights/physnet.safetensors, or a factory such as mylab.models:make."
-    )
-
-
-def _pulled_physnet() -> Path:
-    """Look in the working folder and above it, and then in the clone that the package runs from."""
-    for folder in (Path.cwd(), *Path.cwd().parents, Path(__file__).parents[3]):
-        if (folder / PULLED_PHYSNET).is_file():
-            return folder / PULLED_PHYSNET
-    raise InputError(
-        f"The trained PhysNet is not here. Run `dvc pull` in a clone of intuphys to get {PULLED_PHYSNET}, "
-        "then work in that clone or name that file."
+        f"There is no model named {model}. Choose from {', '.join(BUILT_IN)}, or name a file such as "
+        "results/quick/weights/physnet.safetensors, or a factory such as mylab.models:make."
     )

@@ -21,11 +21,7 @@ EXTERNAL = Path("results/external")
 # Frozen, so that `dvc repro` does not start the long run.
 STAGE = {"cmd": f"snakemake --cores all {' '.join(CONFIG)}", "frozen": True}
 # Stored beside what the redraw reads, so that these models can meet new towers without training.
-CHECKPOINTS = (
-    "weights/physnet.safetensors",
-    "weights/derender*.safetensors",
-    "posteriors/derender*_calibration.json",
-)
+CHECKPOINTS = ("weights/derender*.safetensors", "posteriors/derender*_calibration.json")
 OUTSIDE_KINDS = {
     *("photos", "photo_labels", "tower_truth", "tower_responses", "tower_trials", "tower_model_answers"),
     *("tower_study_responses", "tower_people_posterior", "tower_votes"),

@@ -29,6 +29,7 @@ class Config(Section):
     shapestacks: Literal["few", "dev", "all"] = Field(
         description="Which ShapeStacks pictures are fetched and scored: 20, the 400 dev, or all 1,400."
     )
+    skip_outside: list[Name] = Field(description="Models that are not run on other labs' towers.")
     tower_analysis: TowerAnalysis
     pucks: Pucks
     puck_inference: PuckInference
