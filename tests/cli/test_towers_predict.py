@@ -73,3 +73,21 @@ def test_pictures_of_one_name_each_get_their_drawings(towers):
     assert Image.open("drawn/tower.fall.gif").n_frames == 1
     assert Image.open("drawn/tower-2.fall.gif").n_frames > 8
     assert (np.array(Image.open("drawn/tower-2.overlay.png")) == (230, 159, 0)).all(axis=2).sum() > 500
+
+
+def test_a_models_masks_are_drawn_and_a_model_without_any_says_so(towers, tmp_path):
+    (tmp_path / "all_red.py").write_text(
+        "import numpy as np\n"
+        "from intuphys.towers import Prediction\n"
+        "masks = np.full((1, 4, 5, 56, 56), -20.0)\n"
+        "masks[:, :, 1] = 0\n"
+        "make = lambda: lambda images: Prediction(np.array([0.25]), masks)\n"
+    )
+    towers[0].convert("L").save("grey.png")
+    result = predict("grey.png", "--model", "all_red:make", "--out", "drawn", "--format", "csv")
+    assert [row["p_fall"] for row in rows_of(result)] == ["0.25"]
+    drawn = np.asarray(Image.open("drawn/grey.masks.png").convert("RGB"), int)
+    assert np.mean(drawn[..., 0] - drawn[..., 2] > 150) > 0.4
+    refusal = predict("grey.png", "--model", "random", "--out", "drawn")
+    assert refusal.exit_code == 2
+    assert "random predicts no masks" in refusal.stderr

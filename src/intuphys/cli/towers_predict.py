@@ -38,8 +38,6 @@ def predict(
     ] = "derender",
 ) -> None:
     """Say how likely the block tower in each picture is to fall."""
-    if out and model != "derender":
-        raise typer.BadParameter("only the de-renderer has anything to draw", param_hint="--out")
     from tabulate import tabulate
 
     from intuphys.cli.printing import print_data, warn
@@ -74,6 +72,7 @@ def predict(
 def _judge(name: str, out: Path | None, files: list[Path]) -> Callable[[Path], "Answer"]:
     import math
 
+    import numpy as np
     import torch
 
     from intuphys.outputs import OutputFolder
@@ -85,7 +84,17 @@ def _judge(name: str, out: Path | None, files: list[Path]) -> Callable[[Path], "
     model, folder = load_model(name), out and OutputFolder(out, files)
 
     def by_any_model(file: Path) -> Answer:
-        (p_fall,) = model.predict([file])["p_fall"]
+        (([stimulus], prediction),) = model.answers(read_stimuli([file]))
+        p_fall = float(prediction.p_fall[0])
+        if folder:
+            from intuphys.report.towers.pictures import draw_one
+            from intuphys.towers.predictions.gallery import Exhibit
+
+            if (log_masks := model.masks(prediction)) is None:
+                raise typer.BadParameter(f"{model.name} predicts no masks to draw", param_hint="--out")
+            exhibit = Exhibit("", stimulus.id, p_fall, np.exp(log_masks[0]))
+            with folder.writing(file.stem, [".masks.png"]) as (path,):
+                draw_one(stimulus.image, exhibit, path)
         return Answer(status="no answer") if math.isnan(p_fall) else Answer(p_fall=round(p_fall, 4))
 
     def by_derenderer(file: Path) -> Answer:

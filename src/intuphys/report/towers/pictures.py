@@ -156,6 +156,15 @@ def draw_real(gallery: Path, dev_photos: Path, dev_labels: Path, out: Path) -> N
     save_figure(figure, out)
 
 
+def draw_one(picture: np.ndarray, exhibit: Exhibit, out: Path) -> None:
+    """One picture beside the masks that a model expects."""
+    figure = blank_figure(1.6)
+    row = list(figure.subplots(1, COLUMNS))
+    show(row[0], picture, _verdict(exhibit))
+    _show_prediction(row, exhibit, titles=True)
+    save_figure(figure, out)
+
+
 def _strips(count: int, rows_each: int) -> tuple[Figure, list[np.ndarray]]:
     """A figure of `count` examples, two abreast, each with `rows_each` rows of a picture and its masks."""
     lines = max(1, -(-count // SIDE_BY_SIDE))
