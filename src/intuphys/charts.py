@@ -68,7 +68,7 @@ def save_figure(figure: Figure, path: Path, with_svg: bool = True) -> None:
     A chart, which is a figure that shows no picture, carries its SVG in a text chunk for the report to offer.
     """
     chunks = PngInfo()
-    has_pictures = any(np.ndim(image.get_array()) == 3 for axes in figure.axes for image in axes.images)
+    has_pictures = any(len(image.get_shape()) == 3 for axes in figure.axes for image in axes.images)
     if with_svg and not has_pictures:
         svg = StringIO()
         figure.savefig(svg, format="svg", metadata={"Creator": None, "Date": None})

@@ -46,7 +46,8 @@ class Graph:
 
     def redrawing(self) -> tuple[list[Job], list[str]]:
         """Return the jobs that fetch, score and draw, and the models' results from which they start."""
-        jobs, starts = {}, set()
+        jobs: dict[Job, None] = {}
+        starts = set()
         pending = [job for job in self.jobs if job.rule == REPORT_RULE]
         while pending:
             job = pending.pop()

@@ -14,7 +14,7 @@ def redraw(configfiles: list[Path], cores: str) -> None:
     require_project()
     for file in configfiles:
         require_utf8(file)
-    config = ["--configfile", *map(str, configfiles or [f"config/{PUBLISHED_PRESET}.yaml"])]
+    config = ["--configfile", *map(str, configfiles or [Path(f"config/{PUBLISHED_PRESET}.yaml")])]
     graph = Graph(*config)
     jobs, starts = graph.redrawing()
     pulled = pulled_recipes()

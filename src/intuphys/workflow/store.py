@@ -64,9 +64,9 @@ def publish(vouch: bool = False) -> int:
     run("dvc", "push", "--remote", "store", "published")
     # Earlier commits keep the files that they need.
     wanted = stored_objects()
-    for path in STORE.glob("files/md5/*/*"):
-        if path not in wanted:
-            path.unlink()
+    for held in STORE.glob("files/md5/*/*"):
+        if held not in wanted:
+            held.unlink()
     run("git", "add", "--all", DVC_YAML, DVC_LOCK, STORE)
     return size
 

@@ -149,7 +149,7 @@ def _seeds(pixels: np.ndarray) -> np.ndarray:
     """Return how saturated every other pixel is, less how much its neighbours differ."""
     seeds = np.zeros(pixels.shape[:2])
     for row in range(2, len(seeds) - 2, 2):
-        for column in range(2, seeds.shape[1] - 2, 2):
+        for column in range(2, pixels.shape[1] - 2, 2):
             tint, roughness = _tint(pixels, row, column, DARK), 0.0
             for y, x in ((row - 2, column), (row + 2, column), (row, column - 2), (row, column + 2)):
                 roughness = max(roughness, _apart(tint, _tint(pixels, y, x, DARK)))

@@ -99,7 +99,8 @@ def load_network(path: Path) -> tuple[CubeFinder, dict[str, Any]]:
 
 def reconstruct(network: CubeFinder, image: np.ndarray, least_support: float) -> Reconstruction | None:
     """Return the first fit that explains the picture, or else the best that does not, if there is any."""
-    search, refused = _Search(network, Image.fromarray(image), least_support), []
+    search = _Search(network, Image.fromarray(image), least_support)
+    refused: list[Reconstruction] = []
     for towers in search.rounds():
         for tower in towers:
             # A part of a stack that the network saw, and that was refused, is no way out.
@@ -155,7 +156,8 @@ class _Search:
         if not 2 <= len(stack) <= MOST_BLOCKS:
             return None
         height, width, _ = self.pixels.shape
-        fit = fit_outlines(stack, frame_of(*np.divide(self.picture.size, 2 * self.shrunk), width, height))
+        centre_x, centre_y = np.divide(self.picture.size, 2 * self.shrunk)
+        fit = fit_outlines(stack, frame_of(centre_x, centre_y, width, height))
         if fit is None:
             return None
         tower = self.checked(fit, 1 / self.shrunk, OUTLINE_HANDICAP, glimpse)
