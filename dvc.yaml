@@ -14,12 +14,6 @@ stages:
       - results/standard/curves/derender.parquet:
           persist: true
           remote: store
-      - results/standard/curves/derender_23.parquet:
-          persist: true
-          remote: store
-      - results/standard/curves/derender_24.parquet:
-          persist: true
-          remote: store
       - results/standard/curves/derender_direct.parquet:
           persist: true
           remote: store
@@ -62,30 +56,6 @@ stages:
       - results/standard/galleries/derender.parquet:
           persist: true
           remote: store
-      - results/standard/galleries/derender_23.parquet:
-          persist: true
-          remote: store
-      - results/standard/galleries/derender_24.parquet:
-          persist: true
-          remote: store
-      - results/standard/galleries/derender_point.parquet:
-          persist: true
-          remote: store
-      - results/standard/galleries/feature_logreg.parquet:
-          persist: true
-          remote: store
-      - results/standard/galleries/googlenet.parquet:
-          persist: true
-          remote: store
-      - results/standard/galleries/googlenet_23.parquet:
-          persist: true
-          remote: store
-      - results/standard/galleries/googlenet_24.parquet:
-          persist: true
-          remote: store
-      - results/standard/galleries/googlenet_scratch.parquet:
-          persist: true
-          remote: store
       - results/standard/galleries/physnet.parquet:
           persist: true
           remote: store
@@ -98,13 +68,13 @@ stages:
       - results/standard/galleries/physnet_long.parquet:
           persist: true
           remote: store
-      - results/standard/galleries/pixel_logreg.parquet:
-          persist: true
-          remote: store
-      - results/standard/galleries/resnet34.parquet:
-          persist: true
-          remote: store
       - results/standard/occlusion/physnet.parquet:
+          persist: true
+          remote: store
+      - results/standard/percepts/doyle.parquet:
+          persist: true
+          remote: store
+      - results/standard/percepts/real.parquet:
           persist: true
           remote: store
       - results/standard/posteriors/derender_calibration.json:
@@ -134,6 +104,12 @@ stages:
       - results/standard/posteriors/ideal.parquet:
           persist: true
           remote: store
+      - results/standard/posteriors/observers/glance.parquet:
+          persist: true
+          remote: store
+      - results/standard/posteriors/observers/ipe.parquet:
+          persist: true
+          remote: store
       - results/standard/posteriors/puck_cue_weights.parquet:
           persist: true
           remote: store
@@ -144,6 +120,9 @@ stages:
           persist: true
           remote: store
       - results/standard/posteriors/puck_ordinal.parquet:
+          persist: true
+          remote: store
+      - results/standard/posteriors/puck_paper_weights.parquet:
           persist: true
           remote: store
       - results/standard/posteriors/puck_scales.parquet:
@@ -161,10 +140,10 @@ stages:
       - results/standard/posteriors/sba_densities.parquet:
           persist: true
           remote: store
-      - results/standard/posteriors/tower_people.parquet:
+      - results/standard/posteriors/tower_population.parquet:
           persist: true
           remote: store
-      - results/standard/posteriors/tower_population.parquet:
+      - results/standard/posteriors/tower_subject_effects.parquet:
           persist: true
           remote: store
       - results/standard/predictions/centroid_rule.parquet:
@@ -180,12 +159,6 @@ stages:
           persist: true
           remote: store
       - results/standard/predictions/derender.parquet:
-          persist: true
-          remote: store
-      - results/standard/predictions/derender_23.parquet:
-          persist: true
-          remote: store
-      - results/standard/predictions/derender_24.parquet:
           persist: true
           remote: store
       - results/standard/predictions/derender_direct.parquet:
@@ -215,6 +188,21 @@ stages:
       - results/standard/predictions/mask_t0.parquet:
           persist: true
           remote: store
+      - results/standard/predictions/outside/centroid_rule.parquet:
+          persist: true
+          remote: store
+      - results/standard/predictions/outside/derender.parquet:
+          persist: true
+          remote: store
+      - results/standard/predictions/outside/derender_direct.parquet:
+          persist: true
+          remote: store
+      - results/standard/predictions/outside/derender_point.parquet:
+          persist: true
+          remote: store
+      - results/standard/predictions/outside/random.parquet:
+          persist: true
+          remote: store
       - results/standard/predictions/physnet.parquet:
           persist: true
           remote: store
@@ -234,6 +222,21 @@ stages:
           persist: true
           remote: store
       - results/standard/predictions/resnet34.parquet:
+          persist: true
+          remote: store
+      - results/standard/scenes/tall.parquet:
+          persist: true
+          remote: store
+      - results/standard/scenes/test.parquet:
+          persist: true
+          remote: store
+      - results/standard/scenes/validation.parquet:
+          persist: true
+          remote: store
+      - results/standard/weights/derender.safetensors:
+          persist: true
+          remote: store
+      - results/standard/weights/derender_direct.safetensors:
           persist: true
           remote: store
       - results/standard/runs/20270104T111646.553967Z.json:
@@ -275,15 +278,243 @@ stages:
       - results/standard/runs/20270104T160615.404741Z.json:
           persist: true
           remote: store
-      - results/standard/scenes/tall.parquet:
+      - results/standard/runs/20270107T151405.821039Z.json:
           persist: true
           remote: store
-      - results/standard/scenes/test.parquet:
+      - results/standard/runs/20270107T151857.253814Z.json:
           persist: true
           remote: store
-      - results/standard/scenes/validation.parquet:
+      - results/standard/runs/20270107T155856.908780Z.json:
           persist: true
           remote: store
-      - results/standard/weights/derender.safetensors:
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZGVlcG1hc2sucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZGVyZW5kZXIucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZGVyZW5kZXJfZGlyZWN0LnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZmVhdHVyZV9sb2dyZWcucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZ29vZ2xlbmV0LnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZ29vZ2xlbmV0XzIzLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZ29vZ2xlbmV0XzI0LnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZ29vZ2xlbmV0X3NjcmF0Y2gucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvcGh5c25ldC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvcGh5c25ldF8yMy5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvcGh5c25ldF8yNC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvcGh5c25ldF9sb25nLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvcGl4ZWxfbG9ncmVnLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvcmVzbmV0MzQucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9nYWxsZXJpZXMvZGVlcG1hc2sucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9nYWxsZXJpZXMvZGVyZW5kZXIucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9nYWxsZXJpZXMvcGh5c25ldC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9nYWxsZXJpZXMvcGh5c25ldF8yMy5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9nYWxsZXJpZXMvcGh5c25ldF8yNC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9nYWxsZXJpZXMvcGh5c25ldF9sb25nLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9vY2NsdXNpb24vcGh5c25ldC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wZXJjZXB0cy9kb3lsZS5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wZXJjZXB0cy9yZWFsLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL2RlcmVuZGVyX2NhbGlicmF0aW9uLmpzb24=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL2RlcmVuZGVyX3NrZXRjaGVzLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL2ZpbHRlcl9jb250aW51b3VzLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL2ZpbHRlcl9yYW5kb20ucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL2ZpbHRlcl9yYW5kb21fdHJ1dGgucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL2ZpbHRlcl90cmFja2luZy5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL2ZpbHRlcl90cmFja3MucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL2ZpbHRlcl92aWRlb3MucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL2lkZWFsLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL29ic2VydmVycy9nbGFuY2UucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL29ic2VydmVycy9pcGUucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3B1Y2tfY3VlX3dlaWdodHMucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3B1Y2tfZml0dGVkX2JvdW5kZWQucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3B1Y2tfZml0dGVkX3BhcGVyLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3B1Y2tfb3JkaW5hbC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3B1Y2tfcGFwZXJfd2VpZ2h0cy5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3B1Y2tfc2NhbGVzLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3B5bWMucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3B5bWNfY2hlY2sucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3NiYS5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3NiYV9kZW5zaXRpZXMucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3Rvd2VyX3BvcHVsYXRpb24ucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wb3N0ZXJpb3JzL3Rvd2VyX3N1YmplY3RfZWZmZWN0cy5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9jZW50cm9pZF9ydWxlLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9jaGVja3MvbGFiZWxzLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9jbGFzc19jb25zdGFudC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9kZWVwbWFzay5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9kZXJlbmRlci5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9kZXJlbmRlcl9kaXJlY3QucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9kZXJlbmRlcl9wb2ludC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9mZWF0dXJlX2tubi5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9mZWF0dXJlX2xvZ3JlZy5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9nb29nbGVuZXQucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9nb29nbGVuZXRfMjMucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9nb29nbGVuZXRfMjQucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9nb29nbGVuZXRfc2NyYXRjaC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9tYXNrX3QwLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9vdXRzaWRlL2NlbnRyb2lkX3J1bGUucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9vdXRzaWRlL2RlcmVuZGVyLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9vdXRzaWRlL2RlcmVuZGVyX2RpcmVjdC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9vdXRzaWRlL2RlcmVuZGVyX3BvaW50LnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9vdXRzaWRlL3JhbmRvbS5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9waHlzbmV0LnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9waHlzbmV0XzIzLnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9waHlzbmV0XzI0LnBhcnF1ZXQ=:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9waHlzbmV0X2xvbmcucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9waXhlbF9sb2dyZWcucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9yYW5kb20ucGFycXVldA==:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9wcmVkaWN0aW9ucy9yZXNuZXQzNC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9zY2VuZXMvdGFsbC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9zY2VuZXMvdGVzdC5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9zY2VuZXMvdmFsaWRhdGlvbi5wYXJxdWV0:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC93ZWlnaHRzL2RlcmVuZGVyLnNhZmV0ZW5zb3Jz:
+          persist: true
+          remote: store
+      - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC93ZWlnaHRzL2RlcmVuZGVyX2RpcmVjdC5zYWZldGVuc29ycw==:
           persist: true
           remote: store
