@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
 from cycler import cycler
 from matplotlib.figure import Figure
 from PIL.PngImagePlugin import MAX_TEXT_CHUNK, PngInfo

@@ -90,42 +90,41 @@ def accuracy_by_margin(answers: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFr
 
 
 def accuracy_by_fitting(answers: pd.DataFrame) -> pd.DataFrame:
-    """Each model's accuracy on photos with nothing fitted to their labels, and with two numbers fitted.
+    """Each model's accuracy on photos with nothing, two numbers or a threshold fitted to the dev labels.
 
-    A model with a column `p_fall_unfitted` has fitted its own. Any other gets a logistic curve.
+    A model with a column `p_fall_unfitted` has fitted its own two numbers. Any other gets a logistic curve.
     """
     records = []
-    for model, rows in answers[answers["dataset"].isin(["real_dev", "real_test"])].groupby(
-        "model", sort=False
-    ):
+    photos = answers[answers["dataset"].isin(["real_dev", "real_test"])]
+    for model, rows in photos.groupby("model", sort=False):
         is_own = "p_fall_unfitted" in rows and rows["p_fall_unfitted"].notna().any()
-        unfitted, fitted = rows["p_fall_unfitted" if is_own else "p_fall"], rows["p_fall"]
-        dev = (rows["dataset"] == "real_dev") & fitted.notna()
-        if not is_own and rows.loc[dev, "fell"].nunique() == 2:
+        unfitted = rows["p_fall_unfitted" if is_own else "p_fall"].to_numpy(float)
+        fell = rows["fell"].to_numpy(bool)
+        dev = (rows["dataset"] == "real_dev").to_numpy() & ~np.isnan(unfitted)
+        versions = {"unfitted": unfitted} | ({"fitted": rows["p_fall"].to_numpy(float)} if is_own else {})
+        if len(set(fell[dev])) == 2:
             logits = logit(falls.confidence(unfitted).clip(1e-6, 1 - 1e-6))
-            line = logistic_line(logits[dev], rows.loc[dev, "fell"].to_numpy(bool))
-            fitted = fitted.where(fitted.isna(), expit(line(logits)))
-        elif not is_own:
-            fitted = None
+            curve = expit(logistic_line(logits[dev], fell[dev])(logits))
+            versions.setdefault("fitted", np.where(np.isnan(unfitted), np.nan, curve))
+            versions["thresholded"] = 0.5 + (unfitted - _best_threshold(unfitted[dev], fell[dev])) / 2
         for dataset, these in rows.groupby("dataset", sort=False).indices.items():
-            record = {
-                "model": model,
-                "dataset": dataset,
-                "n": len(these),
-                "reported": "fitted" if is_own else "unfitted",
-            }
-            for name, p_fall in (("unfitted", unfitted), ("fitted", fitted)):
-                if p_fall is not None:
-                    share = falls.credit(p_fall, rows["fell"])[these].mean()
-                    record |= dict(
-                        zip(
-                            (name, f"{name}_low", f"{name}_high"),
-                            (share, *wilson(share, len(these))),
-                            strict=True,
-                        )
-                    )
+            reported = "fitted" if is_own else "unfitted"
+            record = {"model": model, "dataset": dataset, "n": len(these), "reported": reported}
+            for name, p_fall in versions.items():
+                share = falls.credit(p_fall, fell)[these].mean()
+                low, high = wilson(share, len(these))
+                record |= {name: share, f"{name}_low": low, f"{name}_high": high}
             records.append(record)
     return pd.DataFrame(records)
+
+
+def _best_threshold(p_fall: np.ndarray, fell: np.ndarray) -> float:
+    """The cut between two neighbouring answers that gets most right. Of equal ones, the middle one."""
+    values = np.unique([0, *p_fall, 1])
+    cuts = (values[1:] + values[:-1]) / 2
+    right = ((p_fall > cuts[:, None]) == fell).sum(axis=1)
+    best = cuts[right == right.max()]
+    return float(best[len(best) // 2])
 
 
 def reliability_bins(answers: pd.DataFrame) -> pd.DataFrame:
