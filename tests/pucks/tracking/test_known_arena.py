@@ -14,6 +14,7 @@ from intuphys.pucks.inference.observer import observe_best
 from intuphys.pucks.scene import Scene
 from intuphys.pucks.theory import FIRST_OPTION, laws_of
 from intuphys.pucks.tracking import known_arena
+from intuphys.pucks.tracking.clock import distinct_frames
 from intuphys.pucks.tracking.known_arena import track_arena
 from intuphys.sources.puck_stimuli import read_stimuli
 from intuphys.video import write_video
@@ -58,6 +59,23 @@ def test_an_original_video(mirror):
     scenes, theories = read_stimuli(sorted(mirror.glob("andreab98/*/*/*/saved-worlds/world4/world4_?.ss")))
     scene = scenes[2]
     check(next(mirror.glob("tomeru/LPDS/*/stimuli/world4_3.mp4")), scene, theories[scene.id], 0.5)
+
+
+def test_blue_pucks_whose_rings_are_blurred_away(mirror, tmp_path):
+    scenes, theories = read_stimuli(sorted(mirror.glob("andreab98/*/*/*/saved-worlds/world2/world2_?.ss")))
+    frames = known_arena.read_frames(next(mirror.glob("tomeru/LPDS/*/stimuli/world2_2.mp4")))
+    write_video(
+        (np.asarray(Image.fromarray(each.pixels).reduce(2)) for each in frames), tmp_path / "a.mp4", 80, 32
+    )
+    check(tmp_path / "a.mp4", scenes[1], theories[scenes[1].id], 0.7)
+
+
+def test_a_bounce_beside_a_creeping_puck_is_no_repeated_frame():
+    bouncing = [-24, -16, -8, 0, 0, -8, -16, -24]
+    creeping = [0, 0, 0, 1, 1, 2, 2, 2]
+    positions = np.dstack([np.c_[bouncing, creeping], np.zeros((8, 2))])
+    assert len(distinct_frames(positions, 1.5)) == 8
+    assert len(distinct_frames(np.abs(np.diff(positions, axis=0)).cumsum(axis=0), 1.5)) == 6
 
 
 def test_a_drawn_video(tmp_path, scene):

@@ -29,8 +29,8 @@ def distinct_frames(positions: np.ndarray, clear_step: float) -> np.ndarray:
             continue
         if len(beside) == 1 or end - start > _LONGEST_REPEAT:  # a player holds a frame while it waits
             is_held[start:end] = (steps[beside] > 2 * clear_step).all()
-        elif (np.nan_to_num(moves[start - 1] * moves[end]).sum(axis=1) > 0).any():  # and it is no bounce
-            advances[start:end] = 0
+        elif np.nan_to_num(moves[start - 1] * moves[end]).sum(axis=1).max() > clear_step**2 / 2:
+            advances[start:end] = 0  # something clearly goes on its way, so it is no bounce
     usual = np.nanmean(np.append(advances, 1))
     advances = np.where(is_held, 0, np.nan_to_num(advances, nan=usual if usual < 0.97 else 1))
     advances[np.isnan(steps)] = 1

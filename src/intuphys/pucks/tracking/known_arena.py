@@ -9,7 +9,7 @@ import numpy as np
 
 from intuphys.errors import InputError
 from intuphys.pucks.arena import PAPER_ARENA, Arena
-from intuphys.pucks.drawing import PATCH_RGB, PUCK_RGB, draw_background
+from intuphys.pucks.drawing import PATCH_RGB, PUCK_RGB
 from intuphys.pucks.inputs import TRY_MEASURE
 from intuphys.pucks.tracking.clock import distinct_frames
 from intuphys.pucks.tracking.finding import LOOK, RADIUS, Finder, Look, circle, fit_outline
@@ -99,6 +99,12 @@ def read_frames(path: Path, arena: Arena = PAPER_ARENA) -> Iterator[ArenaFrame]:
         yield ArenaFrame(frame.time, np.ascontiguousarray(image), zoom)
 
 
+def _without_white(image: np.ndarray) -> np.ndarray:
+    """Blur can hide a puck's black ring. With white turned black too, its edge is the same either way."""
+    red, green, blue = cv2.split(image)
+    return cv2.subtract(image, cv2.cvtColor(cv2.min(cv2.min(red, green), blue), cv2.COLOR_GRAY2RGB))
+
+
 def _stray_area(image: np.ndarray, sightings: np.ndarray, arena: Arena) -> int:
     """How many pixels have a puck's colour but belong to no puck of the usual size."""
     small = np.ascontiguousarray(image[::4, ::4])
@@ -156,12 +162,12 @@ def _timings(positions: np.ndarray, times: np.ndarray, frame_rate: int) -> list[
 def track_arena(path: Path, arena: Arena = PAPER_ARENA) -> list[Tracks]:
     """The tracks in a video: one reading, or two if its frame rate leaves the timing in doubt."""
     edge = arena.disc_radius - 0.2  # where a disc's colour has fallen by half
-    empty = draw_background(np.empty((0, 4)), np.empty(0), arena)
+    empty = np.zeros((arena.height, arena.width, 3), np.uint8)
     find = Finder(empty, [Look(edge, circle(edge), rgb[None]) for rgb in PUCK_RGB], faintest=60, leeway=7)
     sums = np.zeros((arena.height, arena.width, 4), np.float32)
     frames, times, strays, offsets = [], [], [], list[tuple[float, ...]]()
     for index, frame in enumerate(read_frames(path, arena)):
-        frames.append(sightings := find(frame.pixels))
+        frames.append(sightings := find(_without_white(frame.pixels)))
         times.append(frame.time)
         if index % _FRAMES_PER_SAMPLE == 0:
             add_uncovered(frame.pixels, sightings[:, :2], sums, arena)
