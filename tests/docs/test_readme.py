@@ -14,8 +14,9 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-def test_the_two_inference_commands_answer(run_page, tmp_path):
-    [output] = run_page("../README.md", tmp_path)
+def test_the_examples_answer(run_page, tmp_path):
+    scores, output = run_page("../README.md", tmp_path)
+    assert "derender" in scores
     assert len(list(tmp_path.glob("drawn/*.overlay.png"))) == 6
     assert all(question in output for question in ("mass", "friction", "pairwise", "global"))
 
