@@ -287,6 +287,12 @@ stages:
       - results/standard/runs/20270107T155856.908780Z.json:
           persist: true
           remote: store
+      - results/standard/runs/20270107T155907.896331Z.json:
+          persist: true
+          remote: store
+      - results/standard/runs/20270107T161323.032960Z.json:
+          persist: true
+          remote: store
       - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZGVlcG1hc2sucGFycXVldA==:
           persist: true
           remote: store
