@@ -76,7 +76,7 @@ derender:
   learning_rate: 0.005
   direct_learning_rate: 0.0015
   threads: 1
-  held_out_heights: [[2, 3], [2, 4]]
+  held_out_heights: []
   held_out_steps: 200
   rollouts: 2
 

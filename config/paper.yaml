@@ -42,6 +42,7 @@ networks:
 
 derender:
   steps: 100000
+  held_out_heights: [[2, 3], [2, 4]]
   held_out_steps: 100000
   batch_size: 64
   threads: 16

@@ -32,7 +32,6 @@ skip_outside:
 
 derender:
   steps: 18000
-  held_out_heights: []
   rollouts: 8
 
 tower_analysis:

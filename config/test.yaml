@@ -28,7 +28,6 @@ networks:
 
 derender:
   steps: 3
-  held_out_heights: []
   rollouts: 1
 
 tower_analysis:
