@@ -101,11 +101,15 @@ def accuracy_by_fitting(answers: pd.DataFrame) -> pd.DataFrame:
         unfitted = rows["p_fall_unfitted" if is_own else "p_fall"].to_numpy(float)
         fell = rows["fell"].to_numpy(bool)
         dev = (rows["dataset"] == "real_dev").to_numpy() & ~np.isnan(unfitted)
-        versions = {"unfitted": unfitted} | ({"fitted": rows["p_fall"].to_numpy(float)} if is_own else {})
-        if len(set(fell[dev])) == 2:
+        can_fit = len(set(fell[dev])) == 2
+        versions = {"unfitted": unfitted}
+        if is_own:
+            versions["fitted"] = rows["p_fall"].to_numpy(float)
+        elif can_fit:
             logits = logit(falls.confidence(unfitted).clip(1e-6, 1 - 1e-6))
             curve = expit(logistic_line(logits[dev], fell[dev])(logits))
-            versions.setdefault("fitted", np.where(np.isnan(unfitted), np.nan, curve))
+            versions["fitted"] = np.where(np.isnan(unfitted), np.nan, curve)
+        if can_fit:
             versions["thresholded"] = 0.5 + (unfitted - _best_threshold(unfitted[dev], fell[dev])) / 2
         for dataset, these in rows.groupby("dataset", sort=False).indices.items():
             reported = "fitted" if is_own else "unfitted"
