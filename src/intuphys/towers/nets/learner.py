@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 import pytorch_lightning as pl
 import torch
-from timm.optim import Muon
 from torch.utils.data import DataLoader, Dataset
 
 from intuphys.errors import RunError
 from intuphys.progress import progress
 from intuphys.storage import replacing
+from intuphys.towers.nets.muon import Muon
 
 
 @dataclass(frozen=True)
@@ -131,12 +131,11 @@ class Learner(pl.LightningModule):
             {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
         ]
         optimizer: torch.optim.Optimizer
-        if self.schedule.optimizer == "adamw":
-            optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-        elif self.schedule.optimizer == "muon":
-            optimizer = Muon(groups, nesterov=True)
-        else:
+        if self.schedule.optimizer == "sgd":
             optimizer = torch.optim.SGD(groups, momentum=0.9, foreach=True)
+        else:
+            kind = Muon if self.schedule.optimizer == "muon" else torch.optim.AdamW
+            optimizer = kind(groups, betas=(0.9, 0.99), fused=True)
         if self.saved_optimizer is not None:
             optimizer.load_state_dict(self.saved_optimizer)
         return optimizer
