@@ -2,11 +2,14 @@
 
 Run: python benchmarks/puck_measure_accuracy.py pymunk [WORLDS]
      python benchmarks/puck_measure_accuracy.py bramley FOLDER
+     python benchmarks/puck_measure_accuracy.py paper [RESULTS]
 
+RESULTS is the workflow's folder, once a run has fetched the videos of Ullman et al. (2014).
 FOLDER holds the replays of Bramley et al. (2018) and a `truth.csv` with the columns
 video,a_x,a_y,b_x,b_y,heavier,force. Every third row was held aside while the method was chosen.
 """
 
+import shutil
 import sys
 from itertools import combinations
 from pathlib import Path
@@ -18,8 +21,11 @@ from scipy.sparse.csgraph import connected_components
 
 from intuphys.errors import InputError
 from intuphys.pucks.evaluation.tabletop import random_tabletop, write_tabletop
+from intuphys.pucks.evaluation.videos import videos_of
 from intuphys.pucks.measurement.results import measure_paths
 from intuphys.pucks.paths import View
+from intuphys.pucks.scene import read_scenes
+from intuphys.pucks.theory import MASS, laws_of, true_theory
 from intuphys.pucks.tracking.tracker import track_video
 
 SEED = 2018
@@ -94,5 +100,27 @@ def pymunk(worlds=100):
     print(f"{np.mean(intervals):.1%} of {len(intervals)} intervals hold the true mass")
 
 
+def paper(results="results"):
+    external, ratios = Path(results, "external"), []
+    truth = pd.read_parquet(external / "puck_truth.parquet")
+    with TemporaryDirectory() as folder:
+        shutil.unpack_archive(external / "downloads/puck_videos.zip", folder)
+        for scene in read_scenes(external / "puck_stimuli.parquet"):
+            masses = laws_of(true_theory(truth, scene.id))[MASS][scene.colors]
+            for kind, video in videos_of(scene, Path(folder, f"{scene.id}.mp4"), Path(folder, "a.mp4"), True):
+                rows, places = measured(video, scene.states[1, :, :2] / (1 + (kind == "degraded_videos")))
+                found = rows.loc[places[places >= 0], ["estimate", "low", "high"]].to_numpy()
+                for scale in masses[places >= 0][found[:, 1] == found[:, 2]]:
+                    ratios += [(kind, *row) for row in found * scale / masses[places >= 0, None]]
+    given = pd.DataFrame(ratios, columns=["videos", "ratio", "low", "high"]).query("low < high")
+    error, holds = (given["ratio"] - 1).abs(), (given["low"] <= 1) & (given["high"] >= 1)
+    scores = {
+        "within 10%": error < 0.1,
+        "interval holds": holds,
+        "25% off, and missed": (error > 0.25) & ~holds,
+    }
+    print(pd.DataFrame({"given": 1, **scores}).groupby(given["videos"]).sum().to_string())
+
+
 if __name__ == "__main__":
-    {"bramley": bramley, "pymunk": pymunk}[sys.argv[1]](*sys.argv[2:])
+    {"bramley": bramley, "pymunk": pymunk, "paper": paper}[sys.argv[1]](*sys.argv[2:])

@@ -135,3 +135,13 @@ def test_intervals_cover_about_nine_in_ten():
         covered += truth.between(masses["low"], masses["high"])[~is_scale].tolist()
     assert len(covered) > 100
     assert 0.84 < np.mean(covered) < 0.97
+
+
+def test_a_ball_that_leans_on_another_is_not_given_the_mass_of_both():
+    """The third meets the second gently, and is still against it when the first strikes them in line."""
+    time = np.arange(-60.0, 40)[:, None]
+    # All weigh the same. After the blow the first rests, and the other two move off together.
+    x = np.where(time < 0, [4, 0, 0] * time, [0, 2, 2] * time) + np.array([0, 30, 60])
+    x[:, 2] += np.maximum(-30 - time[:, 0], 0)
+    masses = pucks.measure(np.dstack([x, 0 * x])).query("property == 'mass'")
+    assert masses["estimate"].isna().all()

@@ -49,7 +49,7 @@ def tracking_errors(tracks: Tracks, floor: Floor, scene: Scene) -> dict[str, flo
     }
 
 
-def _videos(scene: Scene, original: Path, scratch: Path, degrade: bool) -> Iterator[tuple[str, Path]]:
+def videos_of(scene: Scene, original: Path, scratch: Path, degrade: bool) -> Iterator[tuple[str, Path]]:
     yield "original_videos", original
     if degrade:
         halved = (np.asarray(Image.fromarray(frame.pixels).reduce(2)) for frame in read_frames(original))
@@ -65,7 +65,7 @@ def observe_videos(
         shutil.unpack_archive(archive, scratch, "zip")
         for number, scene in enumerate(progress(read_scenes(stimuli)[::every], "Videos")):
             original, degrade = Path(scratch, f"{scene.id}.mp4"), number % degrade_every == 0
-            for condition, video in _videos(scene, original, Path(scratch) / "video.mp4", degrade):
+            for condition, video in videos_of(scene, original, Path(scratch) / "video.mp4", degrade):
                 seen = observe_best(track_arena(video))
                 rows.append(belief_rows(condition, scene.id, seen.belief))
                 errors.append(

@@ -14,8 +14,12 @@ from intuphys.pucks.measurement.motion import Motion, Spans
 
 _LEAST_ERROR = 0.002  # of a ratio
 _NORMAL_ERROR = 0.005  # radians
-_LEAST_PULL_ERROR = 0.05  # since the law of a pull is assumed
+# The law of a pull is assumed, and friction or a third object can pass for a part of it.
+_LEAST_PULL_ERROR, _PULL_DOUBT = 0.15, 2.0
 _UNBALANCED = 25.0  # chi-square
+_TOUCHING = 1.05  # of two objects' reach, since a soft contact begins before that
+_FARTHEST_THIRD = 1.6  # of a pair's reach; a third that never comes closer only passes by
+_IN_LINE, _PRECISE = 0.9, 0.07  # a cosine, and an error of a ratio
 _LOG_MASS_SD = 5.0
 
 
@@ -117,6 +121,27 @@ def _dot(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     return (one * other).sum(axis=-1)
 
 
+def _crowding(motion: Motion, meetings: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """How nearly in line, as a cosine, a third object is that touches one of the two between these frames.
+
+    It is NaN if none does.
+    """
+    pairs, frames, reaches = meetings[:, :2], meetings[:, 2], np.zeros_like(motion.reaches)
+    reaches[*pairs.T] = reaches[*pairs.T[::-1]] = motion.reaches[*pairs.T]  # of those that ever meet
+    crowding = np.full(len(pairs), np.nan)
+    for one in np.unique(pairs):
+        towards = motion.positions - motion.positions[:, [one]]
+        distances, rows = np.linalg.norm(towards, axis=2), np.flatnonzero((pairs == one).any(axis=1))
+        touches = np.pad((distances < _TOUCHING * reaches[one]).cumsum(axis=0), ((1, 0), (0, 0)))
+        is_third = (pairs[rows, :, None] != np.arange(len(reaches))).all(axis=1)
+        is_third &= reaches[one] < _FARTHEST_THIRD * reaches[*pairs[rows].T, None]
+        is_third &= touches[ends[rows]] > touches[starts[rows]]
+        ways = towards[frames[rows]] / (distances[frames[rows], :, None] + 1e-300)
+        cosines = np.abs(_dot(ways, ways[np.arange(len(rows)), pairs[rows].sum(axis=1) - one, None]))
+        crowding[rows] = np.fmax(crowding[rows], np.fmax.reduce(np.where(is_third, cosines, np.nan), axis=1))
+    return crowding
+
+
 def _oddness(
     restitution: np.ndarray, meetings: np.ndarray, is_sure: np.ndarray, is_brief: np.ndarray
 ) -> np.ndarray:
@@ -140,15 +165,15 @@ def find_collisions(motion: Motion, forces: Forces) -> list[Collision]:
     numbers, table = np.array([number for number, _ in readings]), np.vstack([sides for _, sides in readings])
     meetings, sides, excess = motion.meetings[numbers], Spans(*table[:, :3].T.astype(np.int64)), table[:, 3]
     times = motion.times[meetings[:, 2]]
-    earliest = motion.times[sides.ends.reshape(-1, 2, 2)[..., 0] - 1].min(axis=1)
-    latest = motion.times[sides.starts.reshape(-1, 2, 2)[..., 1]].max(axis=1)
+    last_before = sides.ends.reshape(-1, 2, 2)[..., 0].min(axis=1) - 1
+    first_after = sides.starts.reshape(-1, 2, 2)[..., 1].max(axis=1)
     for _ in range(2):  # the second time at the moment when the paths before and after cross
         origins = times
         states, variances = _states(motion, forces, sides, excess, origins.repeat(4))
         states, variances = states.reshape(-1, 2, 2, 3, 2), variances.reshape(-1, 2, 2, 3).sum(axis=2)
         jumps, kicks, _ = np.moveaxis(states[:, :, 1] - states[:, :, 0], 2, 0)  # (meetings, objects, 2)
         lag = _dot(jumps, kicks).sum(axis=1) / (_dot(kicks, kicks).sum(axis=1) + 1e-300)
-        times = (origins - lag).clip(earliest - 1, latest + 1)
+        times = (origins - lag).clip(motion.times[last_before] - 1, motion.times[first_after] + 1)
     opposed, kick_variances = kicks * [[-1], [1]], variances[..., 1]
     lengths = np.linalg.norm(kicks, axis=2)
     direction = (opposed * (lengths / kick_variances)[..., None]).sum(axis=1)
@@ -168,6 +193,9 @@ def find_collisions(motion: Motion, forces: Forces) -> list[Collision]:
     closing, parting = (_dot(np.diff(states[:, :, :, 1], axis=1)[:, 0], normals[:, None]) * [-1, 1]).T
     is_clear &= (askew + untimely < _UNBALANCED) & (_dot(normals, direction) > 0.5)
     is_clear &= distances < 1.3 * motion.reaches[meetings[:, 0], meetings[:, 1]]
+    # A third object that takes up momentum upsets the balance only from the side, and in a precise reading.
+    crowding = _crowding(motion, meetings, last_before - 1, first_after + 2)
+    is_clear &= np.isnan(crowding) | ((crowding < _IN_LINE) & (ratio_variances < _PRECISE**2))
     closing, widening = (
         np.where(is_clear, closing, 1.0).clip(1e-6 * motion.speed),
         np.maximum(1, (askew + untimely) / 5),
@@ -214,7 +242,7 @@ def pull_ratios(forces: Forces) -> list[tuple[int, int, float, float]]:
         pulls, covariance = rows @ peak.point, rows @ peak.covariance @ rows.T
         if pulls.prod() > 0 and (pulls**2 > 5**2 * np.diag(covariance)).all():
             slopes = [-1, 1] / pulls
-            error = np.sqrt(slopes @ covariance @ slopes + _LEAST_PULL_ERROR**2)
+            error = np.hypot(_PULL_DOUBT * np.sqrt(slopes @ covariance @ slopes), _LEAST_PULL_ERROR)
             ratios.append((one, other, np.log(pulls[1] / pulls[0]), error))
     return ratios
 
