@@ -293,6 +293,9 @@ stages:
       - results/standard/runs/20270107T161323.032960Z.json:
           persist: true
           remote: store
+      - results/standard/runs/20270107T161644.151317Z.json:
+          persist: true
+          remote: store
       - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZGVlcG1hc2sucGFycXVldA==:
           persist: true
           remote: store
