@@ -21,7 +21,7 @@ from torch.utils.data import Dataset, default_collate
 
 from intuphys.errors import IntuphysError
 from intuphys.gpus import MOST_CORES_PER_GPU
-from intuphys.towers.derender.network import CubeFinder, DirectControl
+from intuphys.towers.derender.network import BlockFinder, DirectControl
 from intuphys.towers.derender.training import TowerWindows
 from intuphys.towers.nets.dataset import TowerDataset, VariedTowers
 from intuphys.towers.nets.hardware import best_device, without_tf32
@@ -119,7 +119,7 @@ def architectures(scenes: Path, size: int, trunk: str) -> dict[str, tuple[Callab
         towers = TowerDataset(scenes, size, None if name == "classifier" else MASK_SIZE)
         found[name] = partial(build_network, Design(name, trunk, size)), VariedTowers(towers, seed=0)
     windows = TowerWindows(SceneTable.read(scenes), (2, 3, 4), seed=0)
-    return found | {"derender": (CubeFinder, windows), "derender_direct": (DirectControl, windows)}
+    return found | {"derender": (BlockFinder, windows), "derender_direct": (DirectControl, windows)}
 
 
 def main() -> bool:

@@ -1,7 +1,7 @@
 """The core time that PhysNet needs for one accuracy, with Muon beside the AdamW recipe of version 0.1.0.
 
-Both train to the end on the best device, which gives their accuracy. A few steps of each on one CPU core then
-give the time for an image. Without a GPU this takes over an hour.
+A few steps of each on one CPU core give the time for an image. Both then train to the end on the best device,
+which gives their accuracy. Without a GPU this takes over an hour.
 """
 
 import argparse
@@ -22,7 +22,7 @@ TRUNK = "timm/resnet34.tv_in1k"
 DESIGN = Design("physnet", TRUNK, 112, joint_weight=2, skips=True)
 RECIPES = {
     "AdamW": Schedule(6400, 16, 0.0005, "adamw", curve_points=1),
-    "Muon": Schedule(640, 64, 0.002, "muon", curve_points=1),
+    "Muon": Schedule(560, 64, 0.002, "muon", curve_points=1),
 }
 TIMED_IMAGES = 384
 
@@ -34,18 +34,22 @@ def fit(results: Path, schedule: Schedule, weights: Path, threads: int) -> Pace:
     return fit_network("PhysNet", DESIGN, schedule, [2, 3, 4], 2, 0, *scenes, *files, imagenet, threads)
 
 
+def core_minutes(results: Path, schedule: Schedule, weights: Path) -> float:
+    for steps in (1, TIMED_IMAGES // schedule.batch_size):  # the first round warms up
+        pace = fit(results, replace(schedule, steps=steps), weights, threads=1)
+    return schedule.steps * schedule.batch_size * pace.seconds / pace.examples / 60
+
+
 def main(results: Path, weights: Path) -> None:
-    test, device, minutes = SceneTable.read(results / "standard/scenes/test.parquet"), device_name(), {}
+    test, device = SceneTable.read(results / "standard/scenes/test.parquet"), device_name()
+    os.environ[DEVICE_VARIABLE] = "cpu"
+    minutes = {name: core_minutes(results, schedule, weights) for name, schedule in RECIPES.items()}
+    os.environ[DEVICE_VARIABLE] = device
     for name, schedule in RECIPES.items():
-        os.environ[DEVICE_VARIABLE] = device
-        fit(results, schedule, weights, threads=min(os.cpu_count(), 6))
+        fit(results, schedule, weights, threads=min(os.cpu_count(), 3))
         says_falls = towers.load_model(weights).predict(test)["p_fall"].to_numpy() > 0.5
-        os.environ[DEVICE_VARIABLE] = "cpu"
-        for steps in (1, TIMED_IMAGES // schedule.batch_size):  # the first round warms up
-            pace = fit(results, replace(schedule, steps=steps), weights, threads=1)
-        images = schedule.steps * schedule.batch_size
-        minutes[name] = images * pace.seconds / pace.examples / 60
         accuracy = (says_falls == test.summary["fell"].to_numpy()).mean()
+        images = schedule.steps * schedule.batch_size
         print(
             f"{name}: {accuracy:.1%} of the test towers, {images:,} images, {minutes[name]:.1f} core-minutes"
         )

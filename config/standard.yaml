@@ -31,7 +31,8 @@ skip_outside:
    deepmask, physnet, physnet_23, physnet_24, physnet_long]
 
 derender:
-  steps: 18000
+  steps: 11000
+  batch_size: 12
   rollouts: 8
 
 tower_analysis:

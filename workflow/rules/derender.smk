@@ -13,13 +13,14 @@ def derender_schedule(wildcards):
         "steps": DERENDER_ROWS[wildcards.model]["examples"] // chosen.batch_size,
         "batch_size": chosen.batch_size,
         "learning_rate": chosen.direct_learning_rate if is_direct else chosen.learning_rate,
+        "optimizer": "muon",
         "weight_decay": 0.03,
         "max_gradient_norm": 5,
     }
 
 
 rule train_derenderer:
-    """Train the network that finds cubes, or its direct control. A killed job goes on from its checkpoint."""
+    """Train the network that finds blocks, or its direct control. A killed job goes on from its checkpoint."""
     input:
         scenes=f"{SCENES}/train.parquet",
         validation_scenes=f"{SCENES}/validation.parquet",
@@ -92,7 +93,7 @@ rule sketch_derenderings:
 
 
 rule draw_derenderings:
-    """Draw fitted cubes over their pictures, and the falls simulated from them."""
+    """Draw fitted blocks over their pictures, and the falls simulated from them."""
     input:
         sketches=f"{RESULTS}/posteriors/derender_sketches.parquet",
         test_scenes=f"{SCENES}/test.parquet",

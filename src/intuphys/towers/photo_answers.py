@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from intuphys.towers.derender.calibration import load_shipped
-from intuphys.towers.derender.checks import Refusal
 from intuphys.towers.derender.forecast import (
     Calibration,
     Sketch,
@@ -16,8 +15,10 @@ from intuphys.towers.derender.forecast import (
     weakest_joint,
     write_sketches,
 )
+from intuphys.towers.derender.network import BlockFinder
 from intuphys.towers.derender.posterior import Posterior
-from intuphys.towers.derender.reconstruction import Reconstruction, load_network, reconstruct
+from intuphys.towers.derender.reconstruction import Reconstruction, Seen, reconstruct
+from intuphys.towers.derender.stored import load_network
 from intuphys.towers.predictions.predictor import Prediction
 from intuphys.towers.stimuli import Stimulus, rgb_bytes, showcase
 
@@ -50,7 +51,7 @@ class Derenderer:
         uncertain: bool = True,
     ) -> None:
         self._network, self._calibration = (
-            (load_network(weights)[0], Calibration.read(calibration))
+            (load_network(weights, BlockFinder)[0], Calibration.read(calibration))
             if weights and calibration
             else load_shipped()
         )
@@ -58,22 +59,22 @@ class Derenderer:
 
     def __call__(self, image: np.ndarray, drawings: Path | None = None) -> Answer:
         """Judge one picture. `drawings` is a path to which the endings in DRAWINGS are added."""
-        tower = self._see(rgb_bytes(image))
-        answer = self._judge(tower)
+        seen = self._see(rgb_bytes(image))
+        answer = self._judge(seen)
         if drawings is not None:
             from intuphys.towers.derender.drawing import save_drawings, save_refusal  # brings in PyBullet
 
-            if tower is None or tower.refusal:
-                save_refusal(image, tower.placed if tower else None, answer.status, drawings)
+            if seen.accepted:
+                save_drawings(image, self._sketch(seen.accepted), drawings)
             else:
-                save_drawings(image, self._sketch(tower), drawings)
+                save_refusal(image, seen.tower.placed if seen.tower else None, answer.status, drawings)
         return answer if answer.p_fall is None else replace(answer, p_fall=round(answer.p_fall, 4))
 
     def answer(self, batch: Sequence[Stimulus]) -> Prediction:
         """Judge stimuli, as a model does."""
         seen = [self._see(each.picture) for each in batch]
-        answers = [self._judge(tower) for tower in seen]
-        towers = [tower if tower and not tower.refusal else None for tower in seen]
+        answers = [self._judge(each) for each in seen]
+        towers = [each.accepted for each in seen]
         extra: dict[str, list] = {
             "n_blocks_seen": [answer.n_blocks or 0 for answer in answers],
             "p_fall_unfitted": [
@@ -86,10 +87,10 @@ class Derenderer:
 
     def sketches(self, stimuli: Sequence[Stimulus]) -> dict[str, Sketch]:
         """Return what is needed to draw each picture that is not refused."""
-        towers = {each.id: self._see(each.image) for each in stimuli}
-        return {name: self._sketch(tower) for name, tower in towers.items() if tower and not tower.refusal}
+        towers = {each.id: self._see(each.image).accepted for each in stimuli}
+        return {name: self._sketch(tower) for name, tower in towers.items() if tower}
 
-    def _see(self, picture: np.ndarray) -> Reconstruction | None:
+    def _see(self, picture: np.ndarray) -> Seen:
         return reconstruct(self._network, picture, self._calibration.least_support)
 
     def _sketch(self, tower: Reconstruction) -> Sketch:
@@ -102,9 +103,9 @@ class Derenderer:
         chances = fall_chances(posterior, self._calibration.needed_angle, self._calibration.slack)
         return chances if self._uncertain else chances.round()
 
-    def _judge(self, tower: Reconstruction | None) -> Answer:
-        if tower is None or tower.refusal:
-            return Answer(status=str(tower.refusal if tower else Refusal.NO_TOWER))
+    def _judge(self, seen: Seen) -> Answer:
+        if (tower := seen.accepted) is None:
+            return Answer(status=str(seen.refusal))
         posterior = self._posterior(tower)
         margin = float(posterior.weights @ posterior.margins.min(axis=1))
         p_fall = min(float(posterior.weights @ self._chances(posterior)), 1)

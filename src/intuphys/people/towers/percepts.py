@@ -70,7 +70,7 @@ def _in_picture(stimulus: Stimulus) -> Structures | None:
     from intuphys.towers.derender.reconstruction import reconstruct
 
     network, calibration = _derenderer()
-    if (tower := reconstruct(network, stimulus.picture, calibration.least_support)) is None:
+    if (tower := reconstruct(network, stimulus.picture, calibration.least_support).tower) is None:
         return None
     centres, yaws, half_sizes = upright_stack(tower.likeliest.layout)
     boxes = tower.likeliest.boxes

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.optimize import minimize
 
 from intuphys.progress import progress
 from intuphys.storage import read_table, replacing
 from intuphys.towers.derender.forecast import Calibration, fall_chances
-from intuphys.towers.derender.network import CubeFinder
+from intuphys.towers.derender.network import BlockFinder
 from intuphys.towers.derender.posterior import Posterior
-from intuphys.towers.derender.reconstruction import load_network, reconstruct
+from intuphys.towers.derender.reconstruction import reconstruct
+from intuphys.towers.derender.stored import load_network
 from intuphys.towers.nets.weights import read_weights, write_weights
 from intuphys.towers.photos import Photos
 
@@ -25,12 +25,12 @@ SHIPPED = Path(__file__).with_name("shipped.safetensors")  # weights, calibratio
 
 def calibrate(weights: Path, dev_photos: Path, dev_labels: Path, out: Path) -> None:
     torch.set_num_threads(1)
-    network, _ = load_network(weights)
+    network, _ = load_network(weights, BlockFinder)
     photos = Photos.read(dev_photos)
     found = {
         name: tower
         for name in progress(list(photos), "Fitting the dev photos")
-        if (tower := reconstruct(network, photos[name], least_support=0)) and not tower.refusal
+        if (tower := reconstruct(network, photos[name], least_support=0).accepted)
     }
     fell = read_table(dev_labels, "photo_labels").set_index("id")["fell"]
     calibration = Calibration(
@@ -43,6 +43,7 @@ def calibrate(weights: Path, dev_photos: Path, dev_labels: Path, out: Path) -> N
 
 def fit_outcomes(posteriors: list[Posterior], fell: np.ndarray) -> tuple[float, float]:
     """Return the needed angle and the slack that make the outcomes likeliest."""
+    from scipy.optimize import minimize  # slow to load, and no prediction needs it
 
     def surprise(values: np.ndarray) -> float:
         chances = np.array([each.weights @ fall_chances(each, *values) for each in posteriors])
@@ -54,8 +55,8 @@ def fit_outcomes(posteriors: list[Posterior], fell: np.ndarray) -> tuple[float, 
     return needed_angle, slack
 
 
-def load_shipped() -> tuple[CubeFinder, Calibration]:
-    network, description = load_network(SHIPPED)
+def load_shipped() -> tuple[BlockFinder, Calibration]:
+    network, description = load_network(SHIPPED, BlockFinder)
     return network, Calibration.of(description["calibration"])
 
 

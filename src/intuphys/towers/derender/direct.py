@@ -9,15 +9,14 @@ from scipy.special import expit
 from intuphys.stats.calibration import logistic_line
 from intuphys.storage import read_table
 from intuphys.towers.derender.network import DirectControl
-from intuphys.towers.nets.weights import read_weights
+from intuphys.towers.derender.stored import load_network
 from intuphys.towers.predictions.predictor import Prediction
 from intuphys.towers.stimuli import Stimulus, read_stimuli
 
 
 class DirectPredictor:
     def __init__(self, weights: Path, dev_photos: Path, dev_labels: Path) -> None:
-        self._network = DirectControl().eval()
-        self._network.load_state_dict(read_weights(weights)[0])
+        self._network, _ = load_network(weights, DirectControl)
         photos = read_stimuli(dev_photos)
         fell = read_table(dev_labels, "photo_labels").set_index("id")["fell"][photos.ids]
         self._scaled = logistic_line(np.array([self._logit(photo) for photo in photos]), fell.to_numpy())

@@ -11,7 +11,6 @@ from scipy.ndimage import binary_dilation, distance_transform_edt, maximum_filte
 from intuphys.storage import replacing
 from intuphys.towers.derender.forecast import Sketch
 from intuphys.towers.derender.layout import PlacedTower
-from intuphys.towers.derender.matching import CIRCLE
 from intuphys.towers.derender.rollouts import falling_frames
 from intuphys.towers.world.boxes import Boxes, posed_boxes
 from intuphys.towers.world.camera import View
@@ -22,7 +21,8 @@ from intuphys.towers.world.visibility import visible_boxes, visible_faces
 
 SIDE = 672  # the longer side of every drawing
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
-UNDERSIDES = (_SQUARE, CIRCLE, _SQUARE * (1, 0.1), 0.2 * CIRCLE)  # by shape, in half sizes
+_CIRCLE = np.exp(2j * np.pi * np.arange(24)[:, None] / 24).view(float)
+UNDERSIDES = (_SQUARE, _CIRCLE, _SQUARE * (1, 0.1), 0.2 * _CIRCLE)  # by shape, in half sizes
 WHITE, INK, ORANGE = (255, 255, 255), (20, 20, 20), (230, 159, 0)
 
 

@@ -9,11 +9,14 @@ import pandas as pd
 from scipy.special import ndtr
 
 from intuphys.storage import read_table, write_table
-from intuphys.towers.derender.layout import PlacedTower
+from intuphys.towers.derender.layout import PlacedTower, upright_stack
 from intuphys.towers.derender.posterior import NO_JOINT, Posterior
+from intuphys.towers.world.shapes import CYLINDER
 
-# Exact cubes in PyBullet fall within this many block widths of the static limit.
-EXACT_SLACK = 0.004
+# In block widths: the fitted margin at which a simulated tower has even odds, and its standard deviation.
+EXACT_NEED, EXACT_SLACK = 0.01, 0.008
+# Statics holds a load on the outer part of a cylinder's top, but ShapeStacks counts such towers as falls.
+RIM_CHANCES = (0.25, 0.55), (0.4, 0)  # the margin as a share of the radius, and the chance of a fall
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,18 @@ def fall_chances(posterior: Posterior, needed_angle: float, slack: float) -> np.
     # Uneven faces let a load rock, and the higher its centre, the further that carries it.
     load_heights = np.arange(margins.shape[1], 0, -1) / 2
     handmade = (needed_angle - (margins / load_heights).min(axis=1)) / slack
-    excess = np.where(posterior.is_handmade, handmade, -margins.min(axis=1) / EXACT_SLACK)
+    excess = np.where(posterior.is_handmade, handmade, (EXACT_NEED - margins.min(axis=1)) / EXACT_SLACK)
     chances = np.where(posterior.tipping_joints == NO_JOINT, ndtr(excess), 1)
+    chances += _rim_chances(posterior) * (1 - chances)
     return chances + posterior.doubt * (0.5 - chances)
+
+
+def _rim_chances(posterior: Posterior) -> np.ndarray:
+    is_round = posterior.shapes[:, :-1] == CYLINDER
+    if not is_round.any():
+        return np.zeros(len(is_round))
+    radii = upright_stack(posterior.layouts)[2][:, :-1, 0]
+    return np.interp((posterior.margins / radii).min(axis=1, where=is_round, initial=1), *RIM_CHANCES)
 
 
 def static_chance(posterior: Posterior) -> float:

@@ -41,7 +41,7 @@ class Make:
     proportions: float = 0  # between the sides of a block
     offsets: float = 0.4  # from the block below, in block widths
     glow: float = 0.1  # pixels
-    roll: float = 0.04  # of the camera, in radians
+    roll: float = 0.05  # of the camera, in radians
 
 
 class Prior(NamedTuple):
@@ -59,7 +59,7 @@ def prior(shapes: tuple[int, ...], make: Make, tilts: tuple[float, ...] | float)
     mean[:N_CAMERA] = 0, 0, np.log(BLOCK_PIXELS), np.log(14), 0.28, 0, 0
     spread[:N_CAMERA] = 1e4, 1e4, 1, 0.5, 0.3, make.roll, make.glow
     blocks = blocks_of(spread)
-    blocks[:, OFFSET], blocks[:, YAW] = make.offsets, 10
+    blocks[:, OFFSET], blocks[:, YAW] = make.offsets, np.where(ROUND[list(shapes), 0], FIXED, 10)
     blocks[:, LOG_SIZE] = blocks[:, SKEW] = make.unevenness
     blocks[1:, TILT] = np.reshape(tilts, (-1, 1))
     blocks[0, OFFSET] = blocks[0, TILT] = FIXED
@@ -107,7 +107,7 @@ def view_of(layout: np.ndarray, frame: View) -> View:
 
 
 @kernel
-def boxes_of(layout: np.ndarray) -> Boxes:
+def boxes_of(layout: np.ndarray, shapes: np.ndarray) -> Boxes:
     """Return the blocks' boxes. A joint's tilt turns all above it about a point under their weight."""
     blocks = layout[N_CAMERA:].reshape(-1, PER_BLOCK)
     count = len(blocks)
@@ -138,7 +138,7 @@ def boxes_of(layout: np.ndarray) -> Boxes:
                     along, up = rotations[block, axis, column], rotations[block, 2, column]
                     rotations[block, axis, column] = cos * along + sin * up
                     rotations[block, 2, column] = cos * up - sin * along
-    return Boxes(centres, rotations, half_sizes, np.zeros(count, np.int64))
+    return Boxes(centres, rotations, half_sizes, shapes)
 
 
 @dataclass(frozen=True)
@@ -151,8 +151,7 @@ class PlacedTower:
 
     @property
     def boxes(self) -> Boxes:
-        boxes = boxes_of(self.layout)
-        return boxes._replace(shapes=boxes.shapes + self.shapes)
+        return boxes_of(self.layout, np.zeros(len(blocks_of(self.layout)), np.int64) + self.shapes)
 
     @property
     def block_pixels(self) -> float:

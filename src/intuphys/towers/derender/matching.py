@@ -1,4 +1,4 @@
-"""Measure how far a layout lies from the network's ridges or from patches' outlines, and move it closer."""
+"""Measure how far a layout lies from the network's ridges and sightings, and move it closer."""
 
 from typing import NamedTuple
 
@@ -6,19 +6,20 @@ import numpy as np
 
 from intuphys.compiled import kernel
 from intuphys.towers.derender.layout import GLOW, PAN_X, PAN_Y, Prior, boxes_of, view_of
-from intuphys.towers.derender.marks import (
-    EDGES,
-    HIDDEN,
+from intuphys.towers.derender.marks import sightings
+from intuphys.towers.derender.strokes import (
+    KIND,
+    OWNER,
     RIM_CREASE,
     UPRIGHT_CREASE,
-    edge_kind,
-    edge_point,
+    follow,
     is_covered,
-    sightings,
+    on_block,
+    place_along,
+    strokes_of,
 )
-from intuphys.towers.world.boxes import CORNER_SIGNS, Boxes, Vector, along_axis, corners, from_centre
+from intuphys.towers.world.boxes import corners
 from intuphys.towers.world.camera import View, project_point
-from intuphys.towers.world.shapes import CUBOID, CYLINDER, SPHERE
 
 # A table of matches has a row for each place where a block's edge or outline was compared with the picture.
 BLOCK = 0
@@ -31,9 +32,10 @@ LENGTH = 9  # the pixels of edge that the row stands for
 SUPPORT = 10  # how well the picture backs the layout there, from 0 to 1
 N_COLUMNS = 11
 
-# Each half of an edge is one measurement, since errors along it are far from independent.
-POINTS_PER_HALF = 7
+# Each stroke is one measurement, since errors along it are far from independent.
+POINTS_PER_STROKE = 7
 CORNER_GAP = 0.06  # share of an edge left out at each end, where ridges meet
+SHORTEST_STROKE = 1.3  # pixels
 PROFILE_STEP = 0.5  # pixels
 PEAK_STEPS = 3  # half the width of the window that locates a ridge
 EDGE_NOISE = 0.15  # pixels, for a ridge of middling strength
@@ -41,6 +43,17 @@ LEAST_REACH = 1.5  # pixels searched for a ridge once the fit has settled
 FAINTEST_RIDGE = 0.1
 OUTLIER = 2.5  # noises at which a match has half its weight
 NUDGE = 1e-5
+UNSEEN = -1.0  # what the maps hold beyond the picture's frame
+
+
+class Evidence(NamedTuple):
+    """What the network made of a stack, in the form that kernels take."""
+
+    frame: View
+    maps: np.ndarray  # (height, width, kinds) ridges
+    shapes: np.ndarray
+    seen: np.ndarray  # (blocks, N_SIGHTED)
+    errors: np.ndarray  # of `seen`, as standard deviations
 
 
 @kernel(fastmath=True, inline="always")
@@ -72,223 +85,91 @@ def _find_ridge(profile: np.ndarray, reach: float) -> tuple[float, float]:
 
 
 @kernel
-def match_edges(layout: np.ndarray, frame: View, maps: np.ndarray, reach: float) -> np.ndarray:
-    """Look for each visible half edge in its own map, up to `reach` pixels to either side."""
-    view, boxes = view_of(layout, frame), boxes_of(layout)
-    points = corners(boxes)
-    matches, n = np.empty((2 * len(EDGES) * len(points), N_COLUMNS)), 0
+def match_edges(layout: np.ndarray, evidence: Evidence, reach: float) -> np.ndarray:
+    """Look for each visible stroke in its own map, up to `reach` pixels to either side."""
+    view, boxes, maps = view_of(layout, evidence.frame), boxes_of(layout, evidence.shapes), evidence.maps
+    points, strokes = corners(boxes), strokes_of(view, boxes, CORNER_GAP)
+    matches, n = np.empty((len(strokes), N_COLUMNS)), 0
     side = int(reach / PROFILE_STEP) + PEAK_STEPS
     profile = np.empty(2 * side + 1)
-    for block in range(len(points)):
+    for stroke in range(len(strokes)):
+        block, kind = int(strokes[stroke, OWNER]), int(strokes[stroke, KIND])
         centre = boxes.centres[block]
         centre_x, centre_y, _ = project_point(view, centre[0], centre[1], centre[2])
-        for edge in range(len(EDGES)):
-            kind = edge_kind(view, boxes, block, edge)
-            x0, y0, _ = project_point(view, *edge_point(points, block, edge, 0.0))
-            x1, y1, _ = project_point(view, *edge_point(points, block, edge, 1.0))
-            length = np.hypot(x1 - x0, y1 - y0)
-            if kind == HIDDEN or not length > 3:
+        _, x, y, normal_x, normal_y, length = follow(view, points, strokes, stroke, 0.5)
+        if not length > SHORTEST_STROKE:
+            continue
+        outwards = 1 if normal_x * (x - centre_x) + normal_y * (y - centre_y) > 0 else -1
+        profile[:] = 0
+        seen, share_sum = 0, 0.0
+        for index in range(POINTS_PER_STROKE):
+            share = (index + 0.5) / POINTS_PER_STROKE
+            point, x, y, normal_x, normal_y, _ = follow(view, points, strokes, stroke, share)
+            if interpolate(maps, kind, x, y) < 0 or is_covered(view, boxes, block, point):
                 continue
-            normal_x, normal_y = (y0 - y1) / length, (x1 - x0) / length
-            if normal_x * (x0 - centre_x) + normal_y * (y0 - centre_y) < 0:
-                normal_x, normal_y = -normal_x, -normal_y
-            for half in range(2):
-                profile[:] = 0
-                seen, share_sum = 0, 0.0
-                for index in range(half * POINTS_PER_HALF, (half + 1) * POINTS_PER_HALF):
-                    share = CORNER_GAP + (1 - 2 * CORNER_GAP) * (index + 0.5) / (2 * POINTS_PER_HALF)
-                    point = edge_point(points, block, edge, share)
-                    if is_covered(view, boxes, block, point):
-                        continue
-                    x, y, _ = project_point(view, *point)
-                    seen, share_sum = seen + 1, share_sum + share
-                    for step in range(len(profile)):
-                        off = (step - side) * PROFILE_STEP
-                        profile[step] += interpolate(maps, kind, x + off * normal_x, y + off * normal_y)
-                if seen == 0:
-                    continue
-                off, height = _find_ridge(profile, reach)
-                match, n = matches[n], n + 1
-                for axis in range(3):
-                    match[PLACE + axis] = CORNER_SIGNS[EDGES[edge, 0], axis]
-                match[BLOCK], match[PLACE + EDGES[edge, 2]] = block, 2 * share_sum / seen - 1
-                match[NORMAL], match[NORMAL + 1] = normal_x, normal_y
-                match[SEEN_AT] = normal_x * x0 + normal_y * y0 + off
-                match[IS_OUTLINE] = kind != UPRIGHT_CREASE and kind != RIM_CREASE
-                match[LENGTH], match[SUPPORT] = length * seen / (2 * POINTS_PER_HALF), profile[side] / seen
-                # A ridge that the network could not place is low and wide, and a short stretch says less.
-                doubt = (1 / min(height / seen, 1.0) ** 2 - 0.8) * (0.5 + 8 / match[LENGTH])
-                match[NOISE] = EDGE_NOISE * np.sqrt(doubt) if height / seen > FAINTEST_RIDGE else np.inf
-    return matches[:n]
-
-
-# What lies beyond a point of an outline: the background, another block, or maybe more of the same block.
-FREE, UPPER, LOWER, OPEN = range(4)
-
-
-class Outlines(NamedTuple):
-    """Points around each block of a stack as the picture shows it, from the bottom up."""
-
-    points: np.ndarray  # (blocks, points, 2)
-    borders: np.ndarray  # (blocks, points)
-
-
-SIDES = 20  # of the polygon that stands for a circle
-_TURNS = 2 * np.pi * np.arange(SIDES) / SIDES
-CIRCLE = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]) * 2 / (1 + np.cos(np.pi / SIDES))
-
-
-@kernel(fastmath=True, inline="always")
-def _on_block(points: np.ndarray, block: int, x: float, y: float, z: float) -> Vector:
-    """Return a place on a block in world coordinates, given all corners."""
-    x, y, z = (x + 1) / 2, (y + 1) / 2, (z + 1) / 2
-    rest = 1 - x - y - z
-    return (
-        rest * points[block, 0, 0]
-        + x * points[block, 4, 0]
-        + y * points[block, 2, 0]
-        + z * points[block, 1, 0],
-        rest * points[block, 0, 1]
-        + x * points[block, 4, 1]
-        + y * points[block, 2, 1]
-        + z * points[block, 1, 1],
-        rest * points[block, 0, 2]
-        + x * points[block, 4, 2]
-        + y * points[block, 2, 2]
-        + z * points[block, 1, 2],
-    )
-
-
-@kernel
-def _extremes(view: View, boxes: Boxes, block: int, shape: int) -> np.ndarray:
-    """Return places on a block whose convex hull in the picture is its outline."""
-    places = np.empty((8 if shape == CUBOID else SIDES if shape == SPHERE else 2 * SIDES, 3))
-    eye = from_centre(boxes, block, (view.eye[0], view.eye[1], view.eye[2]))
-    x, y, z = (
-        along_axis(boxes, block, 0, eye),
-        along_axis(boxes, block, 1, eye),
-        along_axis(boxes, block, 2, eye),
-    )
-    bearing, elevation = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
-    for index in range(len(places)):
-        cos, sin, end = CIRCLE[index % SIDES, 0], CIRCLE[index % SIDES, 1], 2.0 * (index // SIDES) - 1
-        if shape == CUBOID:
-            x, y, z = CORNER_SIGNS[index, 0], CORNER_SIGNS[index, 1], CORNER_SIGNS[index, 2]
-        elif shape == SPHERE:  # the circle that faces the camera
-            back = sin * np.sin(elevation)
-            x, y = (
-                -cos * np.sin(bearing) - back * np.cos(bearing),
-                cos * np.cos(bearing) - back * np.sin(bearing),
-            )
-            z = sin * np.cos(elevation)
-        else:
-            x, y, z = (cos, sin, end) if shape == CYLINDER else (end, cos, sin)
-        places[index, 0], places[index, 1], places[index, 2] = x, y, z
-    return places
-
-
-@kernel
-def _hull(xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-    """Return the indices of the convex hull, clockwise in the picture, with the first again at the end."""
-    order, count = np.zeros(len(xs) + 1, np.int64), 0
-    for index in range(len(xs)):
-        order[0] = index if xs[index] < xs[order[0]] else order[0]
-    while count < len(xs) and (count == 0 or order[count] != order[0]):
-        here = order[count]
-        best = (here + 1) % len(xs)
-        for other in range(len(xs)):
-            if (xs[best] - xs[here]) * (ys[other] - ys[here]) < (ys[best] - ys[here]) * (
-                xs[other] - xs[here]
-            ):
-                best = other
-        count += 1
-        order[count] = best
-    return order[: count + 1]
-
-
-@kernel
-def match_outlines(
-    layout: np.ndarray, frame: View, shapes: np.ndarray, outlines: Outlines, noise: float
-) -> np.ndarray:
-    """Pair each point of a patch's outline with the nearest place on its block's outline.
-
-    Where something else hides the block, or it may go on unseen, a point counts only if the block misses it.
-    """
-    view, boxes = view_of(layout, frame), boxes_of(layout)
-    points, (_, rays, _) = corners(boxes), outlines.points.shape
-    matches, n = np.empty((len(shapes) * rays, N_COLUMNS)), 0
-    for block in range(len(shapes)):
-        places = _extremes(view, boxes, block, shapes[block])
-        xs, ys = np.empty(len(places)), np.empty(len(places))
-        for at in range(len(places)):
-            place = _on_block(points, block, places[at, 0], places[at, 1], places[at, 2])
-            xs[at], ys[at], _ = project_point(view, *place)
-        hull = _hull(xs, ys)
-        sides = np.empty((len(hull) - 1, 3))  # the normal and the length
-        for side in range(len(sides)):
-            right, down = xs[hull[side + 1]] - xs[hull[side]], ys[hull[side + 1]] - ys[hull[side]]
-            length = np.hypot(right, down) + 1e-9
-            sides[side, 0], sides[side, 1], sides[side, 2] = down / length, -right / length, length
-        rise, half_height = view.eye[2] - boxes.centres[block, 2], boxes.half_sizes[block, 2]
-        for ray in range(rays):
-            x, y, border = (
-                outlines.points[block, ray, 0],
-                outlines.points[block, ray, 1],
-                outlines.borders[block, ray],
-            )
-            nearest, outside = 0, -1e6
-            for side in range(len(sides)):
-                distance = sides[side, 0] * (x - xs[hull[side]]) + sides[side, 1] * (y - ys[hull[side]])
-                if distance > outside and sides[side, 2] > 1e-6:
-                    nearest, outside = side, distance
-            is_hidden = rise > half_height if border == UPPER else border == LOWER and rise < -half_height
-            if outside < 0 and (is_hidden or border == OPEN):
-                continue
-            start, end, (normal_x, normal_y, length) = hull[nearest], hull[nearest + 1], sides[nearest]
-            share = min(max((normal_x * (y - ys[start]) - normal_y * (x - xs[start])) / length, 0.0), 1.0)
-            match, n = matches[n], n + 1
-            for axis in range(3):
-                match[PLACE + axis] = (1 - share) * places[start, axis] + share * places[end, axis]
-            match[BLOCK], match[NORMAL], match[NORMAL + 1] = block, normal_x, normal_y
-            match[SEEN_AT], match[NOISE], match[IS_OUTLINE] = normal_x * x + normal_y * y, noise, 1
-            match[LENGTH], match[SUPPORT] = 1, 1 / (1 + (outside / (OUTLIER * noise)) ** 2)
+            seen, share_sum = seen + 1, share_sum + share
+            for step in range(len(profile)):
+                off = outwards * (step - side) * PROFILE_STEP
+                profile[step] += max(interpolate(maps, kind, x + off * normal_x, y + off * normal_y), 0.0)
+        if seen == 0:
+            continue
+        off, height = _find_ridge(profile, reach)
+        _, x, y, normal_x, normal_y, _ = follow(view, points, strokes, stroke, share_sum / seen)
+        match, n = matches[n], n + 1
+        match[PLACE], match[PLACE + 1], match[PLACE + 2] = place_along(strokes, stroke, share_sum / seen)
+        match[BLOCK], match[NORMAL], match[NORMAL + 1] = block, outwards * normal_x, outwards * normal_y
+        match[SEEN_AT] = outwards * (normal_x * x + normal_y * y) + off
+        match[IS_OUTLINE] = kind != UPRIGHT_CREASE and kind != RIM_CREASE
+        match[LENGTH], match[SUPPORT] = length * seen / POINTS_PER_STROKE, profile[side] / seen
+        # A ridge that the network could not place is low and wide, and a short stretch says less.
+        doubt = (1 / min(height / seen, 1.0) ** 2 - 0.8) * (0.5 + 7 / match[LENGTH])
+        match[NOISE] = EDGE_NOISE * np.sqrt(doubt) if height / seen > FAINTEST_RIDGE else np.inf
     return matches[:n]
 
 
 @kernel
-def _misfits(layout: np.ndarray, frame: View, matches: np.ndarray) -> np.ndarray:
-    """Return how many pixels each matched place lies beyond where the picture shows it."""
-    view, points = view_of(layout, frame), corners(boxes_of(layout))
-    misfits = np.empty(len(matches))
+def _misfits(layout: np.ndarray, evidence: Evidence, matches: np.ndarray) -> np.ndarray:
+    """Return how many pixels each matched place lies beyond its ridge, then how far off each sighting is."""
+    view, boxes = view_of(layout, evidence.frame), boxes_of(layout, evidence.shapes)
+    points, misfits = corners(boxes), np.empty(len(matches) + evidence.seen.size)
     for n in range(len(matches)):
-        block = int(matches[n, BLOCK])
-        place = _on_block(points, block, matches[n, PLACE], matches[n, PLACE + 1], matches[n, PLACE + 2])
-        x, y, _ = project_point(view, *place)
+        place = matches[n, PLACE], matches[n, PLACE + 1], matches[n, PLACE + 2]
+        x, y, _ = project_point(view, *on_block(points, int(matches[n, BLOCK]), place))
         along_normal = matches[n, NORMAL] * x + matches[n, NORMAL + 1] * y
         misfits[n] = along_normal + layout[GLOW] * matches[n, IS_OUTLINE] - matches[n, SEEN_AT]
+    for n, value in enumerate(sightings(view, boxes).flat):
+        misfits[len(matches) + n] = value - evidence.seen.flat[n]
     return misfits
 
 
 class Linear(NamedTuple):
-    """Measurements near one layout, in units of their noise."""
+    """Measurements near one layout, in units of their noise: first the ridges, then the sightings."""
 
     errors: np.ndarray
     jacobian: np.ndarray
 
 
 @kernel
-def linearise(layout: np.ndarray, frame: View, matches: np.ndarray, free: np.ndarray, play: float) -> Linear:
-    """Weigh the matches, outliers less. `play` is how many pixels the layout may still be from settling."""
-    misfits, weights = _misfits(layout, frame, matches), np.empty(len(matches))
-    errors, jacobian, nudged = np.empty(len(matches)), np.zeros((len(matches), len(layout))), layout.copy()
-    for n in range(len(matches)):
-        noise = np.hypot(matches[n, NOISE], 0.15 * play)
-        weights[n] = 1 / (noise * np.sqrt(1 + (misfits[n] / (OUTLIER * noise + 0.3 * play)) ** 2))  # Cauchy
+def linearise(
+    layout: np.ndarray, evidence: Evidence, matches: np.ndarray, free: np.ndarray, play: float
+) -> Linear:
+    """Weigh the evidence, outliers less. `play` is how many pixels the layout may still be from settling."""
+    misfits, nudged = _misfits(layout, evidence, matches), layout.copy()
+    weights, errors = np.empty(len(misfits)), np.empty(len(misfits))
+    jacobian = np.zeros((len(misfits), len(layout)))
+    for n in range(len(misfits)):
+        if n < len(matches):
+            noise = np.hypot(matches[n, NOISE], 0.15 * play)
+            outlier = OUTLIER * noise + 0.3 * play
+        else:
+            noise = evidence.errors.flat[n - len(matches)]
+            outlier = (OUTLIER + play) * noise
+        weights[n] = 1 / (noise * np.sqrt(1 + (misfits[n] / outlier) ** 2))  # Cauchy
         errors[n] = misfits[n] * weights[n]
     for index in free:
         nudged[index] += NUDGE
-        moved, nudged[index] = _misfits(nudged, frame, matches), layout[index]
-        for n in range(len(matches)):
+        moved, nudged[index] = _misfits(nudged, evidence, matches), layout[index]
+        for n in range(len(misfits)):
             jacobian[n, index] = (moved[n] - misfits[n]) / NUDGE * weights[n]
     return Linear(errors, jacobian)
 
@@ -319,45 +200,3 @@ def gauss_newton_step(layout: np.ndarray, linear: Linear, prior: Prior, stride: 
     for row in range(count):
         moved[free[row]] -= slope[row] / curvature[row, row]
     return moved
-
-
-STRIDE = 0.3
-
-
-@kernel
-def step_to_edges(
-    layout: np.ndarray, frame: View, maps: np.ndarray, prior: Prior, reach: float
-) -> np.ndarray:
-    matches = match_edges(layout, frame, maps, reach)
-    return gauss_newton_step(
-        layout, linearise(layout, frame, matches, prior.free, reach - LEAST_REACH), prior, STRIDE
-    )
-
-
-@kernel
-def snap_to_outlines(
-    layout: np.ndarray,
-    frame: View,
-    shapes: np.ndarray,
-    outlines: Outlines,
-    prior: Prior,
-    noise: float,
-    plays: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, Linear]:
-    """Take a step for each of `plays`, and return the layout with its last measurements."""
-    for play in plays:
-        matches = match_outlines(layout, frame, shapes, outlines, noise)
-        layout = gauss_newton_step(layout, linearise(layout, frame, matches, prior.free, play), prior, STRIDE)
-    matches = match_outlines(layout, frame, shapes, outlines, noise)
-    return layout, matches, linearise(layout, frame, matches, prior.free, 0.0)
-
-
-@kernel
-def all_sightings(layouts: np.ndarray, frame: View) -> np.ndarray:
-    """Return the `sightings` of many layouts."""
-    first = sightings(view_of(layouts[0], frame), boxes_of(layouts[0]))
-    seen = np.empty((len(layouts), *first.shape))
-    for row in range(len(layouts)):
-        for index, value in enumerate(sightings(view_of(layouts[row], frame), boxes_of(layouts[row])).flat):
-            seen[row].flat[index] = value
-    return seen

@@ -1,22 +1,34 @@
 """Find a tower in a picture of any size, and look at it closely at the scale that the network likes."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 import torch
 from PIL import Image
 
-from intuphys.towers.derender.marks import BLOCK_PIXELS, MIRROR_SIGNS, Cube, decode_cells
-from intuphys.towers.derender.network import COARSEST_STRIDE, CubeFinder
+from intuphys.towers.derender.marks import (
+    BLOCK_PIXELS,
+    ELEVATION,
+    FAULTS,
+    IS_LOADED,
+    IS_STACKED,
+    MIRROR_SIGNS,
+    Sighting,
+    decode_cells,
+)
+from intuphys.towers.derender.matching import UNSEEN
+from intuphys.towers.derender.network import COARSEST_STRIDE, OUTSIDE, BlockFinder
 
-# Longer sides at which to search, likeliest first. The network finds cubes 23 to 50 px wide.
-SEARCH_SIDES = (224, 400, 128, 720)
+# Longer sides at which to search, likeliest first. The network finds blocks 13 to 65 px wide.
+SEARCH_SIDES = (224, 448, 112, 800)
 MOST_BLOCKS = 8
 MOST_ZOOMS = 3
-MOST_CUBES = 24  # per picture; bounds the work on clutter
-LEAST_CONFIDENCE = 0.6  # of the most confident cube, for a closer look
+MOST_SIGHTINGS = 24  # per picture; bounds the work on clutter
+LEAST_CONFIDENCE = 0.5  # of the most confident block, for a closer look
+LARGEST_CROP = 512  # pixels
+ROOM = np.array([0.7, 0.85])  # block widths, beside the stack and beyond its ends
 
 
 @dataclass(frozen=True)
@@ -29,27 +41,28 @@ class Crop:
     width: int
     height: int
 
-    def cut(self, picture: Image.Image) -> np.ndarray:
-        """Return the crop's pixels, repeating the picture's edge where it runs out."""
+    def cut(self, picture: Image.Image) -> tuple[np.ndarray, tuple[slice, slice]]:
+        """Return the crop's pixels, and the rows and columns among them that the picture covers."""
         corner = np.array([self.left, self.top])
         size = np.array([self.width, self.height])
         first = np.ceil(np.maximum(-corner * self.scale, 0) - 1e-6).astype(int)
         last = np.floor(np.minimum((picture.size - corner) * self.scale, size) + 1e-6).astype(int)
         box = np.clip(corner + np.array([first, last]) / self.scale, 0, picture.size)
-        inside = picture.resize(tuple(last - first), Image.Resampling.LANCZOS, tuple(box.ravel()))
-        (left, top), (right, bottom) = first, size - last
-        return np.pad(np.asarray(inside), ((top, bottom), (left, right), (0, 0)), mode="edge")
+        pixels = np.full((self.height, self.width, 3), OUTSIDE, np.uint8)
+        covered = np.s_[first[1] : last[1], first[0] : last[0]]
+        if (last > first).all():
+            inside = picture.resize(tuple(last - first), Image.Resampling.LANCZOS, tuple(box.ravel()))
+            pixels[covered] = np.asarray(inside)
+        return pixels, covered
 
-    def enlarged(self, factor: int) -> "Crop":
-        """Return the same crop of a picture that is `factor` times as large."""
-        return replace(self, left=self.left * factor, top=self.top * factor, scale=self.scale / factor)
-
-    def around(self, cubes: list[Cube]) -> "Crop":
-        """Return a crop centred on cubes seen in this one, with room for one more above and below."""
-        centres = np.array([(cube.x, cube.y) for cube in cubes]) / self.scale + (self.left, self.top)
-        scale = self.scale * BLOCK_PIXELS / np.mean([cube.width for cube in cubes])
-        size = _whole_cells(np.ptp(centres, axis=0) * scale + BLOCK_PIXELS * np.array([2.6, 3.0]))
-        left, top = (centres.min(axis=0) + centres.max(axis=0) - size / scale) / 2
+    def around(self, blocks: list[Sighting]) -> "Crop":
+        """Return a crop centred on blocks seen in this one, with room to notice one more on any side."""
+        centres = np.array([block.centre for block in blocks])
+        reaches = np.array([(block.length, block.height) for block in blocks]) / 2
+        low, high = (centres - reaches).min(axis=0), (centres + reaches).max(axis=0)
+        zoom = min(BLOCK_PIXELS / _typical_size(blocks), LARGEST_CROP / (high - low).max())
+        size, scale = _whole_cells((high - low) * zoom + 2 * ROOM * BLOCK_PIXELS), self.scale * zoom
+        left, top = (self.left, self.top) + (low + high) / 2 / self.scale - size / 2 / scale
         return Crop(left, top, scale, *size.tolist())
 
 
@@ -58,135 +71,101 @@ class Glimpse:
     """A close look at a possible tower, in the crop's pixels."""
 
     crop: Crop
-    cubes: list[Cube]  # from the bottom up
+    blocks: list[Sighting]  # all that were seen
+    stack: list[Sighting]  # from the bottom up
     edge_maps: np.ndarray  # (height, width, kinds) probabilities
 
 
-def glimpses(network: CubeFinder, picture: Image.Image) -> Iterator[Glimpse | None]:
-    """Yield a close look at the best stack at each search scale, or None, for as long as the caller asks."""
+def glimpses(network: BlockFinder, picture: Image.Image) -> Iterator[Glimpse]:
+    """Yield a close look at the best stack at each search scale, for as long as the caller asks."""
     for side in SEARCH_SIDES:
         scale = side / max(picture.size)
         if (scale > 2 and side > SEARCH_SIDES[0]) or min(picture.size) * scale < COARSEST_STRIDE:
-            yield None
-            continue  # its cubes would be under 12 px wide, or none fits
+            continue  # its blocks would be under 7 px wide, or none fits
         size = _whole_cells(np.multiply(picture.size, scale))
         left, top = (picture.size - size / scale) / 2
         whole = Crop(left, top, scale, *size.tolist())
-        with torch.inference_mode():
-            cells = _mean_cells(network.cells(_with_mirror_image(whole.cut(picture))))
-        yield zoom_in(network, picture, whole, best_stack(decode_cells(cells)))
+        blocks = _decoded(_search(network, whole.cut(picture)[0]))
+        if blocks and blocks[0].confidence > LEAST_CONFIDENCE:
+            yield _zoom_in(network, picture, whole, blocks)
 
 
-MARK_SIZE = 0.07  # of the picture's longer side, at most
-MARK_CONTRAST = 60  # of 255
-LEAST_PIPS = 5
-LEAST_INK, MOST_PAINTED = 0.005, 0.04  # shares of the picture; more marks than that are a pattern
-
-
-def without_print(pixels: np.ndarray) -> tuple[np.ndarray | None, bool]:
-    """Paint over pips or dark print, which hide a cube from the network.
-
-    Return the new picture, or None if it has neither, and whether the marks were pips.
-    """
-    import cv2  # only now, since a bare GPU node lacks it
-
-    side = 2 * round(MARK_SIZE * max(pixels.shape) / 2) + 1
-    options = []
-    for operation in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT):  # dark marks, then light ones
-        depths = cv2.morphologyEx(pixels, operation, np.ones((side, side), np.uint8))
-        is_ink = np.maximum.reduce(cv2.split(depths)) > MARK_CONTRAST
-        _, marks, boxes, _ = cv2.connectedComponentsWithStats(is_ink.astype(np.uint8))
-        short, long, area = boxes[:, 2:4].min(axis=1), boxes[:, 2:4].max(axis=1), boxes[:, 4]
-        is_small = long < 1.3 * side
-        is_pip = is_small & (area > np.maximum(0.62 * short * long, side**2 / 30)) & (long < 2.2 * short)
-        options.append((is_pip.sum(), is_ink.mean(), is_small[marks] & is_ink))
-    pips, _, small = max(options, key=lambda option: option[0])
-    if pips >= LEAST_PIPS and small.mean() < MOST_PAINTED:
-        widened = cv2.dilate(small.astype(np.uint8), np.ones((3, 3), np.uint8))
-        return cv2.inpaint(pixels, widened, 2, cv2.INPAINT_TELEA), True
-    if options[0][1] < LEAST_INK:
-        return None, False
-    brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side // 2 | 1, side // 2 | 1))
-    return cv2.morphologyEx(pixels, cv2.MORPH_CLOSE, brush), False
-
-
-def upside_down(network: CubeFinder, picture: Image.Image, crop: Crop) -> Glimpse | None:
-    """Look at the same crop of the picture turned by half a turn."""
-    cells, edge_maps = _look_both_ways(network, crop.cut(picture)[::-1, ::-1])
-    left, top = np.subtract(picture.size, (crop.left, crop.top)) - np.divide(
-        (crop.width, crop.height), crop.scale
-    )
-    stack = best_stack(decode_cells(cells))
-    return (
-        Glimpse(replace(crop, left=left, top=top), stack, edge_maps)
-        if 2 <= len(stack) <= MOST_BLOCKS
-        else None
-    )
-
-
-def zoom_in(network: CubeFinder, picture: Image.Image, crop: Crop, stack: list[Cube]) -> Glimpse | None:
-    """Look closer until the count of cubes and their width hold still."""
+def _zoom_in(network: BlockFinder, picture: Image.Image, crop: Crop, blocks: list[Sighting]) -> Glimpse:
+    """Look closer until the count of blocks and their size hold still."""
+    stack = best_stack(blocks)
     for _ in range(MOST_ZOOMS):
-        if not 0 < len(stack) <= MOST_BLOCKS:
-            return None
-        crop, count = crop.around(stack), len(stack)
-        cells, edge_maps = _look_both_ways(network, crop.cut(picture))
-        stack = best_stack(cube for cube in decode_cells(cells) if _is_inside(cube, crop, picture))
-        if len(stack) == count and abs(np.mean([cube.width for cube in stack]) / BLOCK_PIXELS - 1) < 0.12:
+        # What is turned or crowded is no chain, and has to be seen whole to be known for what it is.
+        is_odd = np.mean([block.flags[FAULTS] for block in stack], axis=0).max() > 0.5
+        crop, count = crop.around(blocks if is_odd else stack), len(stack)
+        pixels, covered = crop.cut(picture)
+        cells, ridges = _look_both_ways(network, pixels)
+        blocks = _decoded(cells)
+        stack = best_stack(blocks)
+        if not stack or (len(stack) == count and abs(_typical_size(stack) / BLOCK_PIXELS - 1) < 0.15):
             break
-    return Glimpse(crop, stack, edge_maps) if 2 <= len(stack) <= MOST_BLOCKS else None
+    edge_maps = np.full_like(ridges, UNSEEN)
+    edge_maps[covered] = ridges[covered]
+    return Glimpse(crop, blocks, stack, edge_maps)
 
 
-def _is_inside(cube: Cube, crop: Crop, picture: Image.Image) -> bool:
-    x, y = crop.left + cube.x / crop.scale, crop.top + cube.y / crop.scale
-    return 0 < x < picture.width and 0 < y < picture.height
+def parts_of(network: BlockFinder, picture: Image.Image, crop: Crop) -> list[Sighting]:
+    """Return the blocks that show at twice the scale, such as the bars of a Jenga tower."""
+    closer = Crop(crop.left, crop.top, 2 * crop.scale, 2 * crop.width, 2 * crop.height)
+    return _decoded(_search(network, closer.cut(picture)[0]))
 
 
-def _look_both_ways(network: CubeFinder, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    with torch.inference_mode():
-        cells, edges = network(_with_mirror_image(pixels))
-        edges = edges.sigmoid().numpy()
-    return _mean_cells(cells), (edges[0] + edges[1, :, ::-1]) / 2
+def _decoded(cells: np.ndarray) -> list[Sighting]:
+    return list(islice(decode_cells(cells), MOST_SIGHTINGS))
 
 
-def _with_mirror_image(pixels: np.ndarray) -> torch.Tensor:
-    """The network is averaged over a picture and its mirror image, so that both get the same answer."""
-    return torch.from_numpy(np.stack([pixels, pixels[:, ::-1]]))
+def _typical_size(blocks: list[Sighting]) -> float:
+    return float(np.exp(np.mean(np.log([block.size for block in blocks]))))
 
 
-def _mean_cells(cells: torch.Tensor) -> np.ndarray:
-    straight, mirrored = cells.numpy()
-    return (straight + mirrored[:, ::-1] * MIRROR_SIGNS) / 2
+@torch.inference_mode()
+def _search(network: BlockFinder, pixels: np.ndarray) -> np.ndarray:
+    """Look once, with the brighter half on the left, so that a mirror image gets the same answer."""
+    half = pixels.shape[1] // 2
+    is_flipped = pixels[:, :half].sum() < pixels[:, half:].sum()
+    (cells,) = network.cells(torch.from_numpy(np.stack([pixels[:, ::-1] if is_flipped else pixels]))).numpy()
+    return cells[:, ::-1] * MIRROR_SIGNS if is_flipped else cells
+
+
+@torch.inference_mode()
+def _look_both_ways(network: BlockFinder, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the cells and the ridges, averaged over the picture and its mirror image."""
+    cells, edges = network(torch.from_numpy(np.stack([pixels, pixels[:, ::-1]])))
+    cells, edges = cells.numpy(), edges.sigmoid().numpy()
+    return (cells[0] + cells[1, :, ::-1] * MIRROR_SIGNS) / 2, (edges[0] + edges[1, :, ::-1]) / 2
 
 
 def _whole_cells(size: np.ndarray) -> np.ndarray:
     return COARSEST_STRIDE * np.ceil(size / COARSEST_STRIDE - 1e-6).astype(int)
 
 
-def best_stack(cubes: Iterable[Cube]) -> list[Cube]:
-    """Return the likeliest chain of cubes that rest on each other, from the bottom up."""
+def best_stack(blocks: list[Sighting]) -> list[Sighting]:
+    """Return the likeliest chain of blocks that rest on each other, from the bottom up."""
 
-    def worth(cube: Cube, stacked: bool) -> float:
-        return 2.5 * cube.confidence + np.log(max(cube.stacked if stacked else 1 - cube.stacked, 0.02))
+    def belief(block: Sighting, flag: int, is_set: bool) -> float:
+        return np.log(max(block.flags[flag] if is_set else 1 - block.flags[flag], 0.05))
 
-    cubes = [cube for cube in islice(cubes, MOST_CUBES) if 0.4 < cube.width / BLOCK_PIXELS < 2.5]
-    if not cubes or cubes[0].confidence < LEAST_CONFIDENCE:
-        return []
-    chains: list[tuple[float, list[Cube]]] = []
-    for cube in sorted(cubes, key=lambda cube: -cube.y):
-        options = [(worth(cube, False), [cube])] + [
-            (score + worth(cube, True), [*chain, cube])
-            for score, chain in chains
-            if _rests_on(cube, chain[-1])
-        ]
-        chains.append(max(options, key=lambda option: option[0]))
-    return max(chains, key=lambda option: option[0])[1]
+    chains: list[tuple[float, list[Sighting]]] = []
+    for block in sorted(blocks, key=lambda block: -block.centre[1]):
+        options = [(belief(block, IS_STACKED, False), [block])]
+        for score, chain in chains:
+            joint = belief(chain[-1], IS_LOADED, True) + belief(block, IS_STACKED, True)
+            options.append((score + joint - _misfit(block, chain[-1]), [*chain, block]))
+        score, chain = max(options, key=lambda option: option[0])
+        chains.append((score + 5 * (block.confidence - 0.3), chain))
+    ended = [(score + belief(chain[-1], IS_LOADED, False), chain) for score, chain in chains]
+    return max(ended, key=lambda option: option[0])[1] if ended else []
 
 
-def _rests_on(upper: Cube, lower: Cube) -> bool:
-    width = (upper.width + lower.width) / 2
-    return (
-        0.3 < (lower.y - upper.y) / width < 1.45
-        and abs(upper.x - lower.x) < 1.15 * width
-        and abs(upper.width - lower.width) < 0.35 * width
-    )
+def _misfit(upper: Sighting, lower: Sighting) -> float:
+    """Return how unlikely it is, as minus a log, that one block rests on the other."""
+    across, rise = lower.centre - upper.centre
+    elevation = (upper.seen[ELEVATION] + lower.seen[ELEVATION]) / 2
+    height, length = (upper.height + lower.height) / 2, (upper.length + lower.length) / 2
+    # Seen from above, a block that lies further back seems higher.
+    leeway = 0.2 * height + 0.45 * length * abs(np.sin(elevation))
+    return ((rise - height * np.cos(elevation)) / leeway) ** 2 / 2 + (across / (1.15 * length)) ** 6

@@ -11,20 +11,22 @@ import numpy as np
 from scipy.linalg.lapack import dtrtrs
 from scipy.special import ndtr
 
-from intuphys.towers.derender.fitting import ANY_BLOCKS, Fit
-from intuphys.towers.derender.layout import FIXED, OFFSET, TILT, Make, Prior, blocks_of, margins_of, prior
+from intuphys.towers.derender.fitting import Fit
+from intuphys.towers.derender.layout import OFFSET, ROLL, TILT, Make, Prior, blocks_of, margins_of, prior
 from intuphys.towers.world.shapes import CYLINDER, ROUND
 
-NOISE_FACTORS = np.array([0.35, 0.5, 0.7, 1.0, 1.5, 2.2])
-OUTLINE_NOISE_FACTOR = 1.5  # at least; neighbouring points of an outline err together
+NOISE_FACTORS = np.array([0.5, 0.8, 1.2, 1.9, 3.0])
 EXACT, HANDMADE = Make(0.004), Make(0.015, glow=0.23)  # the first's unevenness covers the network's bias
-# Blocks that are not equal cubes, and the prior odds of each against those that are.
+# Equal cubes and other blocks, with their prior odds.
+EQUAL = (EXACT, 1.0), (HANDMADE, 0.2)
 UNEQUAL = (
-    (replace(EXACT, sizes=0.2, roll=0.1), 0.1),
-    (replace(HANDMADE, sizes=0.2, roll=0.1), 0.02),
-    (replace(EXACT, sizes=0.2, proportions=0.25, roll=0.1), 0.1),
-    (replace(HANDMADE, sizes=0.2, proportions=0.25, roll=0.1), 0.02),
+    (replace(EXACT, sizes=0.2), 0.1),
+    (replace(HANDMADE, sizes=0.2), 0.004),
+    (replace(EXACT, sizes=0.1, proportions=0.1), 0.1),
+    (replace(EXACT, sizes=0.2, proportions=0.3), 0.1),
+    (replace(HANDMADE, sizes=0.2, proportions=0.3), 0.004),
 )
+LEVEL = 0.015  # radians; the roll of a camera that was meant to be level
 RESTING_TILT = 0.5  # radians per unit of unevenness
 TIPPING_TILT = 0.07  # radians
 TIPPING_PRIOR = 0.25
@@ -59,39 +61,38 @@ class Posterior:
 def _guesses(fit: Fit) -> list[tuple[Prior, float, bool, int]]:
     """Return each guess: its prior, its weight, whether the blocks are handmade, and the tipping joint."""
     shapes, joints = tuple(fit.shapes), range(fit.n_blocks - 1)
-    if fit.shape_chances is not None:
-        return [(prior(shapes, ANY_BLOCKS, FIXED), 1, False, NO_JOINT)]
     options = [(make, odds, NO_JOINT) for make, odds in UNEQUAL]
-    for make in (EXACT, HANDMADE):
-        options.append((make, 1 - TIPPING_PRIOR, NO_JOINT))
-        options += [(make, TIPPING_PRIOR / len(joints), joint) for joint in joints]
-    guesses = []
+    for make, odds in () if any(shapes) else EQUAL:
+        options.append((make, odds * (1 - TIPPING_PRIOR), NO_JOINT))
+        options += [(make, odds * TIPPING_PRIOR / len(joints), joint) for joint in joints]
+    roll, guesses = LEVEL if abs(fit.layout[ROLL]) < 2 * LEVEL else EXACT.roll, []
     for make, odds, tipping in options:
         tilts = tuple(
             TIPPING_TILT if joint == tipping else RESTING_TILT * make.unevenness for joint in joints
         )
-        guesses.append((prior(shapes, make, tilts), odds, make.unevenness == HANDMADE.unevenness, tipping))
+        expected = prior(shapes, replace(make, roll=roll), tilts)
+        guesses.append((expected, odds, make.unevenness == HANDMADE.unevenness, tipping))
     return guesses
 
 
 def posterior_of(fit: Fit, doubt: float = 0) -> Posterior:
     priors, *columns = zip(*_guesses(fit), strict=True)
-    noises = NOISE_FACTORS if fit.shape_chances is None else np.array([OUTLINE_NOISE_FACTOR])
-    odds, is_handmade, tipping = (np.repeat(column, len(noises)) for column in columns)
+    odds, is_handmade, tipping = (np.repeat(column, len(NOISE_FACTORS)) for column in columns)
     mean, (errors, jacobian) = priors[0].mean, fit.linear
 
-    # The measurements are `jacobian @ (layout - mean)` plus noise.
-    targets = jacobian @ (fit.layout - mean) - errors
+    # The measurements are `jacobian @ (layout - mean)` plus noise. Only the ridges' noise is in doubt.
+    targets, n_ridges = jacobian @ (fit.layout - mean) - errors, len(errors) - fit.evidence.seen.size
+    trusts = np.where(np.arange(len(errors)) < n_ridges, NOISE_FACTORS[:, None] ** -2, 1)
+    weighted = trusts[:, None] * jacobian.T
     expected = np.array([each.precision for each in priors])
-    precisions = expected[:, None] + jacobian.T @ jacobian / noises[:, None, None] ** 2
-    roots = np.linalg.cholesky(precisions).reshape(len(odds), len(mean), len(mean))
-    noises = np.tile(noises, len(priors))
-    pulls = [dtrtrs(root.T, jacobian.T @ targets, trans=1)[0] for root in roots] / noises[:, None] ** 2
+    roots = np.linalg.cholesky(expected[:, None] + weighted @ jacobian).reshape(len(odds), len(mean), -1)
+    forces = np.tile(weighted @ targets, (len(priors), 1))
+    pulls = np.array([dtrtrs(root.T, force, trans=1)[0] for root, force in zip(roots, forces, strict=True)])
     log_evidence = (
-        ((pulls**2).sum(axis=1) - targets @ targets / noises**2) / 2
-        + np.repeat(np.linalg.slogdet(expected)[1], len(odds) // len(priors)) / 2
+        (pulls**2).sum(axis=1) / 2
+        + np.tile(np.log(trusts).sum(axis=1) - trusts @ targets**2, len(priors)) / 2
+        + np.repeat(np.linalg.slogdet(expected)[1], len(NOISE_FACTORS)) / 2
         - np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
-        - len(errors) * np.log(noises)
     )
     shares = odds * np.exp(log_evidence - log_evidence.max())
 
@@ -102,16 +103,14 @@ def posterior_of(fit: Fit, doubt: float = 0) -> Posterior:
     layouts = np.empty((N_SAMPLES, len(mean)))
     for guess in np.unique(chosen):
         layouts[chosen == guess] = draw(guess, normal_draws(len(mean))[chosen == guess])
-    shapes = np.tile(fit.shapes, (N_SAMPLES, 1))
-    if fit.shape_chances is not None:
-        # Another shape takes the same box, which is near enough: what counts most is whether its top is flat.
-        ranks = ndtr(normal_draws(fit.n_blocks))
-        shapes = (ranks[..., None] > fit.shape_chances.cumsum(axis=1)[:, :-1]).sum(axis=-1)
+    # Another shape takes the same box, which is near enough: what counts most is whether its top is flat.
+    ranks = ndtr(normal_draws(fit.n_blocks))
+    shapes = (ranks[..., None] > fit.shape_chances.cumsum(axis=1)[:, :-1]).sum(axis=-1)
     margins = margins_of(layouts, shapes)
     can_tip = _can_tip(layouts, margins, tipping[chosen])
     weights = np.where(can_tip | (tipping[chosen] == NO_JOINT), 1, RESTING_ASKEW)
-    if fit.shape_chances is not None:
-        weights = weights * _even_odds(layouts, shapes, margins, ANY_BLOCKS.offsets)
+    if not fit.is_of_equal_cubes:
+        weights = weights * _even_odds(layouts, shapes, margins, EXACT.offsets)
     return Posterior(
         layouts,
         shapes,

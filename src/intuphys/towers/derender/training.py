@@ -1,149 +1,133 @@
 """Train the de-renderer's network, or its control, on pictures far more varied than the test set's."""
 
-import colorsys
 import hashlib
+import math
+import random
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image
 from torch.utils.data import Dataset
 
-from intuphys.towers.derender.marks import draw_edge_maps, encode_cells
-from intuphys.towers.derender.network import CubeFinder, DirectControl
+from intuphys.towers.derender.dressing import dressed
+from intuphys.towers.derender.marks import IS_INVERTED, IS_SIDEWAYS, encode_cells
+from intuphys.towers.derender.network import COARSEST_STRIDE, OUTSIDE, BlockFinder, DirectControl
+from intuphys.towers.derender.strokes import N_KINDS, draw_edge_maps
+from intuphys.towers.derender.structures import any_stack, crowded, handmade, with_loose_block
 from intuphys.towers.nets.dataset import joint_targets
 from intuphys.towers.nets.learner import Schedule
 from intuphys.towers.nets.training import train
-from intuphys.towers.world.boxes import Boxes, posed_boxes, upright_poses
-from intuphys.towers.world.camera import REFERENCE_SIZE, Framing, View, aim_camera
-from intuphys.towers.world.look import N_TEXTURES, Look, draw_look
-from intuphys.towers.world.render import Stage
-from intuphys.towers.world.scene import Scene, SceneTable
-from intuphys.towers.world.statics import joint_margins
-from intuphys.towers.world.variation import draw_colors, photograph
+from intuphys.towers.world.boxes import Boxes, corners
+from intuphys.towers.world.camera import Camera, View
+from intuphys.towers.world.scene import SceneTable
+from intuphys.towers.world.variation import photograph
+from intuphys.towers.world.visibility import NOTHING, visible_boxes
 
 # Just enough to hold a tower, so that little of the training time goes on background.
 WIDTH, HEIGHT = 112, 176
-USUAL_FRAMING = Framing(elevation=(3, 28), focal_pixels=(300, 700), roll=3)
-WIDE_FRAMING = Framing(elevation=(0, 45), focal_pixels=(220, 1400), roll=7)
+SUBJECTS = {"cubes": 0.35, "cuboids": 0.25, "mixed": 0.33, "crowded": 0.07}
+TURNED, LOOSE, EMPTY, CUT = 0.05, 0.15, 0.025, 0.15  # shares of the pictures
+ENLARGED = 0.45  # and the share drawn with fewer pixels, as a tower is that is small in its picture
 
 
 class TowerWindows(Dataset):
-    """An endless sequence of examples, each a function of the seed and its index."""
+    """An endless sequence of examples, each a function of the seed and its index.
+
+    The cubes come from `scenes`. Every other column is made here, with as many blocks as one of those.
+    """
 
     def __init__(self, scenes: SceneTable, heights: Collection[int], seed: int) -> None:
         self._scenes, self._seed = scenes, seed
         self._rows = np.flatnonzero(scenes.summary["n_blocks"].isin(heights))
 
     def __getitem__(self, index: int) -> dict[str, np.ndarray]:
-        rng = np.random.default_rng([self._seed, index])
-        scene = self._scenes[int(rng.choice(self._rows))]
-        tower = _handmade_tower(scene, rng)
+        arrays = np.random.default_rng([self._seed, index])
+        rng = random.Random(int(arrays.integers(2**63)))  # far quicker than NumPy for single numbers
+        scene = self._scenes[int(self._rows[rng.randrange(len(self._rows))])]
+        (subject,) = rng.choices(list(SUBJECTS), list(SUBJECTS.values()))
+        if subject in ("cuboids", "mixed"):
+            scene = any_stack(scene, subject == "mixed", rng)
+        boxes, flags = crowded(rng) if subject == "crowded" else handmade(scene, arrays, subject == "cubes")
 
-        framing = WIDE_FRAMING if rng.random() < 0.3 else USUAL_FRAMING
-        block_pixels = rng.triangular(23, 36, min(52, HEIGHT / (scene.n_blocks + 0.3)))
-        middle = tower.centres.mean(axis=0)
-        camera = aim_camera(middle, block_pixels, framing, rng)
-        whole = camera.view(REFERENCE_SIZE)
-        slack = np.maximum(np.array([WIDTH, HEIGHT]) - block_pixels * np.array([2, scene.n_blocks + 0.5]), 8)
-        left, top = whole.project(middle) - (WIDTH / 2, HEIGHT / 2) + slack * rng.uniform(-0.5, 0.5, 2)
-        has_tower = rng.random() > 0.04
-        if not has_tower:
-            left += rng.choice((-1, 1)) * (WIDTH + block_pixels)
-        view = whole.window(float(left), float(top), WIDTH, HEIGHT)
+        is_turned = rng.random() < TURNED
+        roll = rng.choice((math.pi, rng.uniform(0.5, 2.1), -rng.uniform(0.5, 2.1))) if is_turned else 0
+        points = corners(boxes)
+        camera, view = _aim(points.reshape(-1, 3), subject == "cubes", roll, rng)
+        if rng.random() < LOOSE and subject != "crowded":
+            boxes, flags = with_loose_block((boxes, flags), rng)
+        flags[:, IS_SIDEWAYS], flags[:, IS_INVERTED] = is_turned and roll != math.pi, roll == math.pi
 
-        boxes, n_cubes = _with_strays(tower, camera.heading, rng)
-        colors = draw_colors(len(boxes.centres), rng)
-        stage = Stage(view, _repainted(draw_look(int(rng.integers(2**32)), colors, camera.heading), rng))
-        stage.backdrop = _cluttered(stage.backdrop, view, rng)
+        image = _picture(view, boxes, camera.heading, 0.55 if subject == "cubes" else 0.1, rng, arrays)
+        is_plain = subject != "crowded" and not is_turned
+        edges = draw_edge_maps(view, boxes) if is_plain else np.zeros((HEIGHT, WIDTH, N_KINDS), np.uint8)
+        shown, (low, high) = visible_boxes(view, boxes), _frame(rng)
+        for outside in np.s_[: low[1]], np.s_[high[1] :], np.s_[:, : low[0]], np.s_[:, high[0] :]:
+            image[outside], edges[outside], shown[outside] = OUTSIDE, 0, NOTHING
+        centres = view.project(points.mean(axis=1))
+        has_tower = is_plain and bool(((low < centres) & (centres < high)).all())
         return {
-            "image": photograph(stage.image(boxes), rng),
-            "edges": draw_edge_maps(view, boxes, n_cubes),
-            "cells": encode_cells(view, boxes, n_cubes),
+            "image": image,
+            "edges": edges,
+            "cells": encode_cells(view, boxes, flags, shown),
+            "is_plain": np.array(is_plain, np.float32),
             "fell": np.array(scene.fell, np.float32),
             "joints": joint_targets(replace(scene, camera=camera)) * (1 if has_tower else np.nan),
             "has_tower": np.array(has_tower, np.float32),
         }
 
 
-def _handmade_tower(scene: Scene, rng: np.random.Generator) -> Boxes:
-    """Return the tower with uneven blocks. One that falls may have begun to tip."""
-    unevenness = rng.choice((0, 0.015, 0.03))
-    half_sizes = scene.half_sizes * (1 + unevenness * rng.standard_normal((scene.n_blocks, 3)))
-    tower = posed_boxes(half_sizes, scene.poses[0])
-    centres, rotations = tower.centres, tower.rotations
-    rotations += 0.7 * unevenness * rng.standard_normal(rotations.shape)  # sawn askew
-    centres[:, 2] = 2 * half_sizes[:, 2].cumsum() - half_sizes[:, 2]
-    if scene.fell and rng.random() < 0.4:
-        yaws = np.arctan2(rotations[:, 1, 0], rotations[:, 0, 0])
-        below = int(joint_margins(centres, yaws, half_sizes).argmin())
-        above = slice(below + 1, None)
-        lean = (centres[above].mean(axis=0) - centres[below]) * (1, 1, 0)
-        lean /= np.linalg.norm(lean)
-        pivot = centres[below] + 0.5 * lean + (0, 0, half_sizes[below, 2])
-        half_angle = min(rng.exponential(0.08), 0.35) / 2
-        turned = [*pivot, *np.cross((0, 0, 1), lean) * np.sin(half_angle), np.cos(half_angle)]
-        (tip,) = posed_boxes(half_sizes[:1], np.array([turned])).rotations
-        centres[above] = pivot + (centres[above] - pivot) @ tip.T
-        rotations[above] = tip @ rotations[above]
-    return tower
+def _aim(points: np.ndarray, is_paper: bool, roll: float, rng: random.Random) -> tuple[Camera, View]:
+    """Return a camera, and a window of its picture on these points or now and then beside them."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    middle, tall = (low + high) / 2, high[2]
+    if rng.random() < 0.25:  # as at the search for a tower
+        pixels = 13 * 5 ** rng.random()
+    else:
+        pixels = rng.triangular(26, max(min(48, HEIGHT / (tall + 0.3)), 40), 36)
+    if rng.random() < (0.7 if is_paper else 0.25):
+        elevation, distance, askew = rng.uniform(0.05, 0.5), 8 * 2.5 ** rng.random(), 0.03
+    else:
+        elevation, distance = rng.triangular(-0.15, 1, 0.15), (2.5 + 0.7 * tall) * 7 ** rng.random() ** 1.5
+        askew = rng.choice((0.01, 0.04, 0.15))
+    elevation = max(elevation, math.asin((0.7 - middle[2]) / distance))  # the eye stays above the floor
+    heading, flat = rng.uniform(-math.pi, math.pi), distance * math.cos(elevation)
+    back = flat * math.sin(heading), -flat * math.cos(heading), distance * math.sin(elevation)
+    x, y, z = middle + back
+    off_axis = min(2.5 / distance, 0.35)
+    pan, tilt = (off_axis * rng.triangular(-1, 1) for _ in range(2))
+    camera = Camera(x, y, z, heading + pan, elevation + tilt, roll + rng.gauss(0, askew), pixels * distance)
+    whole = camera.view(1)
+    seen = whole.project(points)
+    slack = np.maximum(np.abs((WIDTH, HEIGHT) - np.ptp(seen, axis=0)), 16)
+    shift = slack * (rng.uniform(-0.55, 0.55), rng.uniform(-0.55, 0.55))
+    left, top = (seen.min(axis=0) + seen.max(axis=0) - (WIDTH, HEIGHT)) / 2 + shift
+    if rng.random() < EMPTY:
+        left += rng.choice((-1, 1)) * (WIDTH + pixels)
+    return camera, whole.window(float(left), float(top), WIDTH, HEIGHT)
 
 
-def _with_strays(tower: Boxes, heading: float, rng: np.random.Generator) -> tuple[Boxes, int]:
-    """Perhaps add a loose cube and an odd box. Return all boxes, cubes first, and the number of cubes."""
-    loose_cube, other_box = rng.random(2) < 0.2
-    strays = []
-    if loose_cube:
-        strays.append(((0.5, 0.5, 0.5), heading + rng.uniform(-np.pi, np.pi), rng.uniform(1.5, 2.3)))
-    if other_box:
-        shape = rng.permutation([rng.uniform(0.04, 0.25), rng.uniform(0.1, 0.7), rng.uniform(0.6, 1.3)])
-        strays.append((tuple(shape), heading + rng.uniform(0, np.pi), rng.uniform(2.3, 3.2)))
-    for half_size, bearing, distance in strays:
-        centre = np.array([[distance * np.cos(bearing), distance * np.sin(bearing), half_size[2]]])
-        stray = posed_boxes(np.array([half_size]), upright_poses(centre, rng.uniform(0, np.pi, 1)))
-        tower = Boxes(*(np.concatenate(pair) for pair in zip(tower, stray, strict=True)))
-    return tower, len(tower.centres) - int(other_box)
+def _picture(
+    view: View, boxes: Boxes, heading: float, as_paper: float, rng: random.Random, arrays: np.random.Generator
+) -> np.ndarray:
+    if rng.random() > ENLARGED:
+        return photograph(dressed(view, boxes, heading, as_paper, rng), arrays)
+    scale = rng.randrange(7, COARSEST_STRIDE) / COARSEST_STRIDE  # which leaves both sides whole numbers
+    focal, x, y = (scale * each for each in (view.focal, view.centre_x, view.centre_y))
+    small = View(view.axes, view.eye, focal, x, y, round(scale * WIDTH), round(scale * HEIGHT))
+    picture = Image.fromarray(photograph(dressed(small, boxes, heading, as_paper, rng), arrays))
+    return np.array(picture.resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS))
 
 
-def _repainted(look: Look, rng: np.random.Generator) -> Look:
-    """Half the time, give the blocks any colours at all, or all the same one, and harsher light."""
-    choice, count = rng.random(), len(look.paint.colors)
-    if choice < 0.5:
-        return look
-    hsv = rng.uniform((0, 0, 25), (1, 1, 255), (count, 3)) ** (1, 0.6, 1)
-    if choice > 0.9:
-        hsv = hsv[0] * rng.uniform(0.94, 1, (count, 3))
-    colors = np.array([colorsys.hsv_to_rgb(*color) for color in hsv])
-    paint = look.paint._replace(colors=colors)
-    if rng.random() < 0.2:  # printed or patterned
-        paint = paint._replace(
-            textures=rng.integers(N_TEXTURES, size=count), grain=paint.grain * (0.7, 1.5, 1, 1)
-        )
-    light = look.light._replace(ambient=look.light.ambient * float(rng.choice((1, 1, 0.8, 0.6))))
-    return look._replace(paint=paint, light=light)
-
-
-def _cluttered(backdrop: np.ndarray, view: View, rng: np.random.Generator) -> np.ndarray:
-    """Perhaps draw poles, balls and patches behind the blocks, and put the room out of focus."""
-    picture = Image.fromarray(backdrop)
-    pen = ImageDraw.Draw(picture, "RGBA")
-    for _ in range(rng.choice((0, 0, 0, 1, 2, 5))):
-        x, y = rng.uniform(0, (view.width, view.height))
-        pale = rng.random() < 0.4
-        rgb = rng.integers(215, 245, 3) if pale else rng.integers(0, 255, 3)
-        fill = (*rgb.tolist(), int(rng.integers(90, 256)) if pale else 255)
-        radius, shape = rng.uniform(5, 26), rng.integers(3)
-        if shape == 0:
-            pen.line([x, y, *rng.normal((x, y), 90)], fill, int(radius / 1.5))
-        elif shape == 1:
-            pen.ellipse([x - radius, y - radius, x + radius, y + radius * rng.uniform(0.3, 1.5)], fill)
-        else:
-            pen.regular_polygon((x, y, radius), int(rng.choice((3, 5, 8))), rng.uniform(0, 360), fill)
-    if rng.random() < 0.3:
-        picture = picture.filter(ImageFilter.BoxBlur(rng.uniform(0.4, 2)))
-    return np.asarray(picture)
+def _frame(rng: random.Random) -> np.ndarray:
+    """Return two corners of the part of the window that the picture covers."""
+    frame = np.array([(0, 0), (WIDTH, HEIGHT)])
+    if rng.random() < CUT:
+        corner, axis = rng.choice(((0, 1), (0, 1), (1, 1), (0, 0), (1, 0)))
+        frame[corner, axis] += (1 - 2 * corner) * int(frame[1, axis] * rng.uniform(0.03, 0.42))
+    return frame
 
 
 VALIDATION_EXAMPLES_PER_STEP = 0.01
@@ -162,17 +146,17 @@ def train_network(
     curve: Path,
     threads: int = 1,
 ) -> None:
-    """Train the network that finds cubes, or its `direct` control, on towers of the given `heights`."""
+    """Train the network that finds blocks, or its `direct` control, on towers of the given `heights`."""
     torch.manual_seed(seed)
     unseen = TowerWindows(SceneTable.read(validation_scenes), heights, seed + 1)
     train(
         model,
-        DirectControl() if direct else CubeFinder(),
+        DirectControl() if direct else BlockFinder(),
         TowerWindows(SceneTable.read(scenes), heights, seed),
         schedule,
         description={
             "model": model,
-            "architecture": (DirectControl if direct else CubeFinder).STORED_AS,
+            "architecture": (DirectControl if direct else BlockFinder).STORED_AS,
             "heights": heights,
             "steps": schedule.steps,
             "scenes_sha256": hashlib.sha256(scenes.read_bytes()).hexdigest(),

@@ -188,7 +188,7 @@ class OwnModel(Section):
 class Derender(Section):
     steps: int = Field(gt=0, description="Training steps of the network and of the direct control.")
     batch_size: int = Field(gt=1, description="Pictures per step.")
-    learning_rate: float = Field(gt=0, description="AdamW's peak rate.")
+    learning_rate: float = Field(gt=0, description="Muon's peak rate.")
     direct_learning_rate: float = Field(
         gt=0, description="The same for the direct control, which needs less."
     )
