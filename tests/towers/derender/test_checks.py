@@ -81,6 +81,12 @@ def test_blocks_of_any_size_and_shape_are_counted_and_judged(judge, blocks, fall
     assert (answer.p_fall > 0.5) == falls
 
 
+@pytest.mark.parametrize(("middle", "falls"), [(cylinder(0, 1.5), False), (sphere(0, 1.5), True)])
+def test_round_blocks_need_no_paint(judge, middle, falls):
+    answer = judge(picture_of([cuboid(0, 0.5), middle, cuboid(0.1, 2.5)], [WOOD] * 3))
+    assert (answer.n_blocks, answer.p_fall > 0.5) == (3, falls)
+
+
 @pytest.mark.parametrize(("xs", "falls"), [((0, 0.2, 0), False), ((0, 0.2, 0.9), True)])
 def test_dice_are_judged(judge, xs, falls):
     picture = Image.fromarray(picture_of(cubes(*xs), colors=[(0.8, 0.1, 0.1)] * 3))

@@ -103,6 +103,7 @@ def test_pictures_without_a_tower_are_refused(judge, scenes):
     pictures = [
         *(Stage.of(scene, 224).backdrop for scene in scenes[:6]),
         rng.integers(0, 256, (200, 300, 3), np.uint8),
+        np.kron(np.indices((7, 7)).sum(axis=0)[..., None] % 2, np.full((32, 32, 3), 200)).astype(np.uint8),
         np.zeros((1, 1, 3), np.uint8),
         np.zeros((3, 1500, 3), np.uint8),
         render_image(with_cubes(scenes[0], 1), poses=scenes[0].poses[0, :1]),

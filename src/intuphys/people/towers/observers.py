@@ -101,8 +101,8 @@ FAMILIES = {
 }
 # Posterior means from all three studies, as in the published run's tower_observers.csv.
 PUBLISHED = {
-    "ipe": {"noise": 0.133, "push": 0.053, "false_alarms": 0.12, "misses": 0.121},
-    "glance": {"depth_seen": 0.584, "offset": 3.12, "spread": 13.65, "bias": 0.08, "usual": 4.08},
+    "ipe": {"noise": 0.131, "push": 0.051, "false_alarms": 0.133, "misses": 0.115},
+    "glance": {"depth_seen": 0.588, "offset": 3.0, "spread": 13.57, "bias": 0.079, "usual": 4.0},
 }
 
 

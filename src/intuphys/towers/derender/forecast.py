@@ -14,7 +14,8 @@ from intuphys.towers.derender.posterior import NO_JOINT, Posterior
 from intuphys.towers.world.shapes import CYLINDER
 
 # In block widths: the fitted margin at which a simulated tower has even odds, and its standard deviation.
-EXACT_NEED, EXACT_SLACK = 0.01, 0.008
+EXACT_NEED = 0.01, 0.008
+UNEQUAL_NEED = 0.03, 0.06  # a size passes for a depth, and the fit then favours the middle
 # Statics holds a load on the outer part of a cylinder's top, but ShapeStacks counts such towers as falls.
 RIM_CHANCES = (0.25, 0.55), (0.4, 0)  # the margin as a share of the radius, and the chance of a fall
 
@@ -43,7 +44,8 @@ def fall_chances(posterior: Posterior, needed_angle: float, slack: float) -> np.
     # Uneven faces let a load rock, and the higher its centre, the further that carries it.
     load_heights = np.arange(margins.shape[1], 0, -1) / 2
     handmade = (needed_angle - (margins / load_heights).min(axis=1)) / slack
-    excess = np.where(posterior.is_handmade, handmade, (EXACT_NEED - margins.min(axis=1)) / EXACT_SLACK)
+    need, spread = UNEQUAL_NEED if posterior.is_of_unequal_cuboids else EXACT_NEED
+    excess = np.where(posterior.is_handmade, handmade, (need - margins.min(axis=1)) / spread)
     chances = np.where(posterior.tipping_joints == NO_JOINT, ndtr(excess), 1)
     chances += _rim_chances(posterior) * (1 - chances)
     return chances + posterior.doubt * (0.5 - chances)

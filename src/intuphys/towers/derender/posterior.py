@@ -48,6 +48,7 @@ class Posterior:
     likeliest: np.ndarray  # the mean of the mixture's heaviest part
     likeliest_shapes: np.ndarray
     doubt: float = 0  # the chance that the fit misleads, and none of the samples is near the truth
+    is_of_unequal_cuboids: bool = False
 
     def collapsed(self) -> "Posterior":
         """Return the likeliest tower alone, as if there were no doubt."""
@@ -55,7 +56,8 @@ class Posterior:
         tipping = np.array([np.bincount(self.tipping_joints - NO_JOINT, self.weights).argmax() + NO_JOINT])
         is_handmade = np.array([self.weights @ self.is_handmade > 0.5])
         margins = margins_of(layouts, shapes)
-        return Posterior(layouts, shapes, np.ones(1), margins, is_handmade, tipping, layouts[0], shapes[0])
+        only = Posterior(layouts, shapes, np.ones(1), margins, is_handmade, tipping, layouts[0], shapes[0])
+        return replace(only, is_of_unequal_cuboids=self.is_of_unequal_cuboids)
 
 
 def _guesses(fit: Fit) -> list[tuple[Prior, float, bool, int]]:
@@ -121,6 +123,7 @@ def posterior_of(fit: Fit, doubt: float = 0) -> Posterior:
         draw(shares.argmax(), np.zeros(len(mean))),
         fit.shapes,
         doubt,
+        not (fit.is_of_equal_cubes or fit.shapes.any()),
     )
 
 
