@@ -296,6 +296,15 @@ stages:
       - results/standard/runs/20270107T161644.151317Z.json:
           persist: true
           remote: store
+      - results/standard/runs/20270107T195518.019405Z.json:
+          persist: true
+          remote: store
+      - results/standard/runs/20270107T201644.863382Z.json:
+          persist: true
+          remote: store
+      - results/standard/runs/20270107T203506.080503Z.json:
+          persist: true
+          remote: store
       - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZGVlcG1hc2sucGFycXVldA==:
           persist: true
           remote: store
