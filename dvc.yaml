@@ -305,6 +305,9 @@ stages:
       - results/standard/runs/20270107T203506.080503Z.json:
           persist: true
           remote: store
+      - results/standard/runs/20270107T203515.735507Z.json:
+          persist: true
+          remote: store
       - .snakemake/metadata/cmVzdWx0cy9zdGFuZGFyZC9jdXJ2ZXMvZGVlcG1hc2sucGFycXVldA==:
           persist: true
           remote: store
