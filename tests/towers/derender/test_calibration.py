@@ -7,7 +7,9 @@ from intuphys.towers.derender.posterior import NO_JOINT, Posterior
 
 def certain(margin):
     one = np.ones(1)
-    return Posterior(one, np.zeros((1, 2), int), one, np.array([[margin]]), one > 0, np.array([NO_JOINT]), one, one)
+    return Posterior(
+        one, np.zeros((1, 2), int), one, np.array([[margin]]), one > 0, np.array([NO_JOINT]), one, one
+    )
 
 
 def test_a_known_need_for_angle_is_recovered():

@@ -137,7 +137,7 @@ def test_tf32_is_off_only_while_our_networks_run():
 ON_A_BARE_NODE = """
 import builtins, runpy, sys
 installed = {*sys.stdlib_module_names, *"intuphys torch torchvision pytorch_lightning timm safetensors PIL \
-numpy numba pandas pyarrow filelock lazy_loader psutil".split()}
+numpy scipy numba pandas pyarrow filelock lazy_loader psutil".split()}
 
 def guarded(name, *rest, load=builtins.__import__, **named):
     if sys._getframe(1).f_globals.get("__name__", "").startswith("intuphys"):
