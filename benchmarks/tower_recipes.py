@@ -1,7 +1,7 @@
 """The core time that PhysNet needs for one accuracy, with Muon beside the AdamW recipe of version 0.1.0.
 
 A few steps of each on one CPU core give the time for an image. Both then train to the end on the best device,
-which gives their accuracy. Without a GPU this takes over an hour.
+which gives their accuracy. Without a GPU this takes hours.
 """
 
 import argparse
@@ -46,7 +46,7 @@ def main(results: Path, weights: Path) -> None:
     minutes = {name: core_minutes(results, schedule, weights) for name, schedule in RECIPES.items()}
     os.environ[DEVICE_VARIABLE] = device
     for name, schedule in RECIPES.items():
-        fit(results, schedule, weights, threads=min(os.cpu_count(), 3))
+        fit(results, schedule, weights, threads=min(os.cpu_count(), 6))
         says_falls = towers.load_model(weights).predict(test)["p_fall"].to_numpy() > 0.5
         accuracy = (says_falls == test.summary["fell"].to_numpy()).mean()
         images = schedule.steps * schedule.batch_size

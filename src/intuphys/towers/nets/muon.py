@@ -1,7 +1,7 @@
 """Muon (Jordan et al. 2024), which makes each matrix's step orthogonal and so learns from fewer images.
 
-The libraries' own versions always compute in bfloat16, which is twenty times slower on a CPU that lacks it,
-and take one matrix at a time, which leaves a GPU waiting.
+The libraries' own versions always compute in bfloat16, which on a CPU that lacks it can take longer than the
+rest of a training step.
 """
 
 from collections import defaultdict
